@@ -1,0 +1,11 @@
+"""What recognizers report. Spans are half-open and count code points."""
+
+from typing import NamedTuple
+
+
+class Find(NamedTuple):
+    start: int
+    end: int
+    type: str
+    score: float
+    recognizer: str
