@@ -10,7 +10,9 @@ from anonymization.engine.entity_types import PRESETS
 
 DEFAULT_THRESHOLD = 0.4
 
-TypeName = Annotated[str, StringConstraints(pattern=r"^[A-Z][A-Z0-9]*(_[A-Z][A-Z0-9]*)*$", max_length=40)]
+TypeName = Annotated[
+    str, StringConstraints(pattern=r"^[A-Z][A-Z0-9]*(_[A-Z][A-Z0-9]*)*$", max_length=40)
+]
 Score = Annotated[float, Field(ge=0, le=1)]
 Value = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Preset = Literal["standard", "legal-us", "swiss", "code"]
