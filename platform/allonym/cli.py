@@ -2,10 +2,59 @@
 
 import os
 import sys
+from importlib.metadata import version
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, execute_from_command_line
+from django.db import OperationalError
+
+# Listed here so that help needs no settings, data folder or database.
+COMMANDS = {
+    "serve [--demo]": "run the relay, the admin and background work",
+    "admin create NAME": "create a platform administrator and print the password",
+    "apply FILE": "create or update providers, models, tenants and projects",
+    "key create TENANT/PROJECT": "print a new API key",
+    "audit export": "write the audit trail as JSON Lines or CSV",
+    "audit verify": "check that the audit trail is intact",
+    "evaluate FILE": "score a project's policy on a labelled corpus",
+}
+NEED_TABLES = {usage.split()[0] for usage in COMMANDS} | {"createsuperuser", "changepassword"}
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "allonym.settings")
-    execute_from_command_line(sys.argv)
+    arguments = sys.argv[1:]
+    if arguments in ([], ["help"], ["-h"], ["--help"]):
+        print(usage())
+    elif arguments in (["version"], ["--version"]):
+        print(version("allonym"))
+    else:
+        try:
+            run(arguments)
+        except (CommandError, ImproperlyConfigured) as error:
+            sys.exit(f"allonym: {error}")
+        except OperationalError as error:
+            sys.exit(f"allonym: The database is unavailable: {error}")
+
+
+def run(arguments: list[str]) -> None:
+    django.setup()
+    if arguments[0] in NEED_TABLES and not {"-h", "--help"} & set(arguments):
+        from allonym.database import migrate_when_needed
+
+        migrate_when_needed(upgrade_shared=arguments[0] == "serve")
+    execute_from_command_line(["allonym", *arguments])
+
+
+def usage() -> str:
+    width = max(map(len, COMMANDS))
+    lines = [f"  {usage:{width}}  {purpose}" for usage, purpose in COMMANDS.items()]
+    return "\n".join(
+        [
+            "usage: allonym COMMAND [OPTIONS]\n",
+            *lines,
+            "\n`allonym COMMAND --help` lists a command's options.",
+            "Django's own commands, such as `migrate` and `check --deploy`, work too.",
+        ]
+    )

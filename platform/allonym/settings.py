@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from allonym.data_folder import data_folder, stored_secret
 
@@ -11,12 +12,20 @@ env = environ.Env()
 
 DATA_DIR = data_folder()
 REDIS_URL: str = env.str("REDIS_URL", "")
+if env.str("DATABASE_URL", "") and not env.str("ALLONYM_SECRET_KEY", ""):
+    raise ImproperlyConfigured(
+        "With DATABASE_URL, set ALLONYM_SECRET_KEY to the same long random value in every process."
+        " `openssl rand -hex 32` makes one."
+    )
 SECRET_KEY: str = env.str("ALLONYM_SECRET_KEY", "") or stored_secret(DATA_DIR)
 DEBUG = False
 ALLOWED_HOSTS: list[str] = env.list("ALLONYM_ALLOWED_HOSTS", default=["*"])
 
 MAX_REQUEST_BYTES: int = env.int("ALLONYM_MAX_REQUEST_BYTES", 8 * 1024 * 1024)
 DETECTION_TIMEOUT_SECONDS: float = env.float("ALLONYM_DETECTION_TIMEOUT_SECONDS", 20)
+SHUTDOWN_SECONDS: int = env.int("ALLONYM_SHUTDOWN_SECONDS", 120)
+TRUSTED_PROXIES: list[str] = env.list("ALLONYM_TRUSTED_PROXIES", default=[])
+METRICS_TOKEN: str = env.str("ALLONYM_METRICS_TOKEN", "")
 
 INSTALLED_APPS = [
     "unfold",
@@ -35,6 +44,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "allonym.probes.middleware",
+    "allonym.request_ids.middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -72,7 +83,16 @@ WHITENOISE_USE_FINDERS = True
 DATABASES: dict[str, dict[str, Any]]
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db("DATABASE_URL")}
-    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"max_size": 16, "timeout": 5}
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+    DATABASES["default"]["OPTIONS"] = {
+        # The pool doubles its pauses until reconnect_timeout, so a short one means a quick return.
+        "pool": {"min_size": 1, "max_size": 16, "timeout": 3, "reconnect_timeout": 2},
+        "connect_timeout": 3,
+        "tcp_user_timeout": 10_000,
+        "keepalives_idle": 5,
+        "keepalives_interval": 2,
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
 else:
     DATABASES = {
         "default": {
@@ -87,7 +107,41 @@ else:
         }
     }
 
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
     CACHES = {
-        "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": REDIS_URL,
+            "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 1},
+        }
     }
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5}
+else:
+    QUEUE_DIR = DATA_DIR / "queue"
+    QUEUE_DIR.mkdir(exist_ok=True)
+    CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_TRANSPORT_OPTIONS = dict.fromkeys(
+        ("data_folder_in", "data_folder_out", "control_folder"), str(QUEUE_DIR)
+    )
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = bool(REDIS_URL)
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
+    # Each entry's schedule is in seconds.
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"json": {"class": "allonym.logs.Handler"}},
+    "root": {"handlers": ["json"], "level": "WARNING"},
+    "loggers": {
+        "allonym": {"level": env.str("ALLONYM_LOG_LEVEL", "INFO").upper()},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # allonym.request_ids logs every request's status
+    },
+}
