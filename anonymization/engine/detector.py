@@ -1,0 +1,118 @@
+"""Reads each passage by itself: recognizers, thresholds and lists, with the result cached."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import orjson
+
+from anonymization.engine.allow_presets import cleared
+from anonymization.engine.cache import Cache
+from anonymization.engine.deadline import Deadline
+from anonymization.engine.entity_types import NAMES
+from anonymization.engine.errors import DetectionError
+from anonymization.engine.finds import Find
+from anonymization.engine.lists import AllowList, DenyList
+from anonymization.engine.normalizing import normalize
+from anonymization.engine.passages import Passage
+from anonymization.engine.policy import Policy
+from anonymization.engine.trimming import trim
+
+if TYPE_CHECKING:
+    from anonymization.engine.recognizers.base import Recognizer
+
+
+class Detector:
+    def __init__(self, policy: Policy, cache: Cache | None, digest: Callable[..., bytes]) -> None:
+        self.allowed = AllowList(policy.allow)
+        self._denied = DenyList(policy.deny)
+        self._policy, self._cache, self._digest = policy, cache, digest
+
+    @cached_property
+    def recognizers(self) -> "tuple[list[Recognizer], list[Recognizer], list[Recognizer]]":
+        """The general recognizers, the operator's own patterns, and the guards."""
+        from anonymization.engine.recognizers import for_policy
+
+        return (
+            for_policy.general_recognizers(self._policy),
+            for_policy.own_patterns(self._policy),
+            for_policy.added(self._policy, guard=True),
+        )
+
+    def detect(self, passages: Sequence[Passage], deadline: Deadline) -> list[list[Find]]:
+        keys = {
+            (text, context): self._digest("finds", context, text)
+            for text, context in dict.fromkeys((p.text, p.context) for p in passages)
+        }
+        stored = self._cache.get_many(list(keys.values())) if self._cache else [None] * len(keys)
+        results = {
+            item: [Find(*find) for find in orjson.loads(value)]
+            for item, value in zip(keys, stored, strict=True)
+            if value is not None
+        }
+        if unread := [item for item in keys if item not in results]:
+            results.update(zip(unread, self._read(unread, deadline), strict=True))
+            if self._cache:
+                self._cache.set_many(
+                    {keys[item]: orjson.dumps(results[item], default=tuple) for item in unread}
+                )
+        return [results[passage.text, passage.context] for passage in passages]
+
+    def guard(self, texts: Sequence[str], deadline: Deadline) -> list[list[Find]]:
+        """What the policy's guards still find in masked texts."""
+        found = _scan(self.recognizers[2], texts, deadline)
+        return [
+            self.allowed.filter(text, list(self._weighed(text, finds)))
+            for text, finds in zip(texts, found, strict=True)
+        ]
+
+    def _read(self, items: Sequence[tuple[str, str]], deadline: Deadline) -> Iterator[list[Find]]:
+        copies = [normalize(text) for text, _ in items]
+        texts = [
+            f"{context}: {copy.text}" if context else copy.text
+            for copy, (_, context) in zip(copies, items, strict=True)
+        ]
+        general, own, _ = self.recognizers
+        scans = _scan(general, texts, deadline), _scan(own, texts, deadline)
+        for copy, text, general_finds, own_finds in zip(copies, texts, *scans, strict=True):
+            deadline.check()
+            finds = [*self._weighed(text, general_finds), *filter(self._counts, own_finds)]
+            finds = _without_context(self.allowed.filter(text, finds), len(text) - len(copy.text))
+            finds += self._denied.finds(copy.text)
+            yield [
+                Find(*copy.original_span(f.start, f.end), f.type, round(f.score, 3), f.recognizer)
+                for f in finds
+                if self._policy.types.get(f.type, True)
+            ]
+
+    def _counts(self, find: Find) -> bool:
+        return round(find.score, 3) >= self._policy.threshold(find.type)
+
+    def _weighed(self, text: str, finds: list[Find]) -> Iterator[Find]:
+        for whole in filter(self._counts, finds):
+            for find in trim(text, whole) if whole.type in NAMES else [whole]:
+                if not cleared(text, find, self._policy.allow_presets):
+                    yield find
+
+
+def _scan(
+    recognizers: "Sequence[Recognizer]", texts: Sequence[str], deadline: Deadline
+) -> list[list[Find]]:
+    found: list[list[Find]] = [[] for _ in texts]
+    for recognizer in recognizers:
+        deadline.check()
+        for text, finds, more in zip(texts, found, recognizer.scan(texts, deadline), strict=True):
+            if more and not all(0 <= f.start < f.end <= len(text) and f.score >= 0 for f in more):
+                raise DetectionError("A recognizer reported a find outside the text.")
+            finds += more
+    return found
+
+
+def _without_context(finds: list[Find], length: int) -> list[Find]:
+    if not length:
+        return finds
+    return [
+        find._replace(start=max(0, find.start - length), end=find.end - length)
+        for find in finds
+        if find.end > length
+    ]

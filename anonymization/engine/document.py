@@ -1,0 +1,169 @@
+"""Reads JSON values into passages, and writes the masked text back where it came from."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from anonymization.engine import json_text
+from anonymization.engine.engine import Masked
+from anonymization.engine.mapping import Mapping
+from anonymization.engine.passages import Passage
+from anonymization.engine.restorer import Form, restore
+from anonymization.engine.rewriting import Edit, splice
+
+Holder = dict[str, Any] | list[Any]
+
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+_IDENTIFYING_NUMBER = re.compile(r"-?[0-9]{4,}(?:\.0|\.[0-9]{4})?")
+_DEEPEST_STRING = 8  # JSON in a string in JSON ...; below that it is read as text
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    """A number that keeps its spelling, which a float would lose: 1.10."""
+
+    text: str
+
+
+def dumps(value: object) -> bytes:
+    return orjson.dumps(value, default=_as_typed, option=orjson.OPT_PASSTHROUGH_DATACLASS)
+
+
+def _as_typed(number: Number) -> orjson.Fragment:
+    return orjson.Fragment(number.text)
+
+
+@dataclass(slots=True)
+class _Value:
+    """A string or number inside JSON text. Its own text is a passage, or JSON again."""
+
+    token: json_text.Token
+    text: str
+    content: "int | list[_Value]"
+
+
+class Document:
+    """Each passage has a path, which shows a key that the caller chose by its position."""
+
+    def __init__(self) -> None:
+        self.passages: list[Passage] = []
+        self.paths: list[str] = []
+        self._slots: list[tuple[str, int | list[_Value], Callable[[str], None]]] = []
+        self._renamed: list[tuple[dict[str, Any], dict[str, str]]] = []
+
+    def add_passage(self, passage: Passage, path: str, put: Callable[[str], None]) -> int:
+        """`put` receives the masked text, if that differs."""
+        index = self._append(passage, path)
+        self._slots.append((passage.text, index, put))
+        return index
+
+    def add_text(self, text: str, path: str, put: Callable[[str], None], key: str = "") -> None:
+        """A string, which is read value by value if it is JSON."""
+        self._slots.append((text, self._read(text, path, key, 0), put))
+
+    def add_value(self, holder: Holder, slot: Any, path: str = "", key: str = "") -> None:
+        """Any JSON value: its strings, its keys, and the numbers that could identify someone."""
+        value = holder[slot]
+        if isinstance(value, dict):
+            for position, name in enumerate(value):
+                self.add_key(value, name, f"{path}.#{position}")
+                self.add_value(value, name, f"{path}.#{position}", name)
+        elif isinstance(value, list):
+            for position in range(len(value)):
+                self.add_value(value, position, f"{path}[{position}]", key)
+        elif isinstance(value, str):
+            self.add_text(value, path, putter(holder, slot), key)
+        elif isinstance(value, int | float | Number):
+            digits = value.text if isinstance(value, Number) else str(value)
+            if _IDENTIFYING_NUMBER.fullmatch(digits):
+                self.add_passage(Passage(digits, _words(key)), path, putter(holder, slot))
+
+    def add_key(self, holder: dict[str, Any], name: str, path: str) -> None:
+        def put(new: str) -> None:
+            self._renamed.append((holder, {name: new}))
+
+        self.add_passage(Passage(name), f"{path}(key)", put)
+
+    def write(self, masked: Masked) -> None:
+        """Rewrites the values in place. What holds no find is not touched."""
+        for text, content, put in self._slots:
+            if edits := list(self._edits(text, content, masked)):
+                put(splice(text, edits))
+        changes: dict[int, tuple[dict[str, Any], dict[str, str]]] = {}
+        for holder, change in self._renamed:
+            changes.setdefault(id(holder), (holder, {}))[1].update(change)
+        for holder, names in changes.values():
+            _rename(holder, names)
+
+    def _append(self, passage: Passage, path: str) -> int:
+        self.passages.append(passage)
+        self.paths.append(path)
+        return len(self.passages) - 1
+
+    def _read(self, text: str, path: str, key: str, depth: int) -> int | list[_Value]:
+        if depth >= _DEEPEST_STRING or not json_text.is_json(text):
+            return self._append(Passage(text, _words(key)), path)
+        values = []
+        for position, token in enumerate(json_text.tokens(text)):
+            raw = text[token.start : token.end]
+            if raw and (token.kind != "number" or _IDENTIFYING_NUMBER.fullmatch(raw)):
+                inner = orjson.loads(f'"{raw}"') if "\\" in raw else raw
+                inner_key = "" if token.kind == "key" else token.key or key
+                content = self._read(inner, f"{path}(json #{position})", inner_key, depth + 1)
+                values.append(_Value(token, inner, content))
+        return values
+
+    def _edits(self, text: str, content: int | list[_Value], masked: Masked) -> Iterator[Edit]:
+        if isinstance(content, int):
+            yield from ((find.start, find.end, new) for find, new in masked.replacements[content])
+            return
+        for value in content:
+            if not (edits := list(self._edits(value.text, value.content, masked))):
+                continue
+            start, end, kind, _ = value.token
+            if kind == "number":
+                yield start, end, f'"{json_text.escape(splice(value.text, edits))}"'
+                continue
+            decoded = json_text.unescape(text[start:end])
+            for inner_start, inner_end, new in edits:
+                left, right = decoded.original_span(inner_start, inner_end)
+                if right - left != inner_end - inner_start:
+                    typed = text[start + left : start + right]
+                    masked.mapping.escaped.setdefault(value.text[inner_start:inner_end], typed)
+                yield start + left, start + right, json_text.escape(new)
+
+
+def putter(holder: Holder, slot: Any) -> Callable[[Any], None]:
+    return lambda new: holder.__setitem__(slot, new)
+
+
+def _rename(holder: dict[str, Any], names: dict[str, str]) -> None:
+    """Keeps the order, and keeps keys apart that an irreversible action made equal."""
+    items, taken = list(holder.items()), set(holder) - set(names)
+    holder.clear()
+    for position, (name, value) in enumerate(items):
+        new = names.get(name, name)
+        holder[f"{new} {position}" if name in names and new in taken else new] = value
+        taken.add(new)
+
+
+def _words(key: str) -> str:
+    return _CAMEL.sub(" ", key[:60]).strip() if key else ""
+
+
+def restore_value(mapping: Mapping, value: Any, form: Form = Form.PROSE) -> Any:
+    """Any JSON value with its strings and keys restored. A string that is JSON stays JSON."""
+    if isinstance(value, dict):
+        return {
+            restore(mapping, name, form).text: restore_value(mapping, item, form)
+            for name, item in value.items()
+        }
+    if isinstance(value, list):
+        return [restore_value(mapping, item, form) for item in value]
+    if isinstance(value, str):
+        as_json = Form.JSON if form is Form.PROSE else Form.ARGUMENTS
+        return restore(mapping, value, as_json if json_text.is_json(value) else form).text
+    return value

@@ -1,0 +1,60 @@
+"""A policy's allow and deny lists."""
+
+from collections.abc import Iterable, Iterator
+
+from anonymization.engine.finds import Find
+from anonymization.engine.matching import Matcher
+from anonymization.engine.normalizing import folded, normalize
+from anonymization.engine.policy import DenyEntry
+from anonymization.engine.rewriting import Spans, union
+
+DENY_LIST = "deny_list"
+
+
+class DenyList:
+    def __init__(self, entries: Iterable[DenyEntry]) -> None:
+        self._matcher = Matcher(
+            {order: entry.type for entry in entries for order in _orders(entry)}
+        )
+
+    def finds(self, normalized: str) -> list[Find]:
+        matches = self._matcher.matches(normalized)
+        return [Find(start, end, kind, 1.0, DENY_LIST) for start, end, kind in matches]
+
+
+def _orders(entry: DenyEntry) -> Iterator[str]:
+    """A name matches with its surname first or last, whichever way the list has it."""
+    value = folded(entry.value)
+    yield value
+    if value.count(",") == 1:
+        surname, given = (part.strip() for part in value.split(","))
+    elif value.count(" ") == 1 or (entry.type == "PERSON" and " " in value):
+        given, surname = value.rsplit(" ", 1)
+    else:
+        return
+    yield from (f"{given} {surname}", f"{surname}, {given}", f"{surname},{given}")
+    if "," in value or entry.type == "PERSON":
+        yield f"{surname} {given}"
+
+
+class AllowList:
+    """Ignores case but, unlike the deny list, not accents: Muller does not excuse Müller."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        self._values = {_caseless(normalize(value).text) for value in values}
+        self._matcher = Matcher({folded(value): None for value in self._values})
+
+    def __contains__(self, normalized: str) -> bool:
+        return _caseless(normalized) in self._values
+
+    def filter(self, normalized: str, finds: list[Find]) -> list[Find]:
+        """Drops the finds that lie wholly inside an allowed value."""
+        if not (finds and self._matcher):
+            return finds
+        matches = self._matcher.matches(normalized)
+        allowed = Spans(union((s, e) for s, e, _ in matches if normalized[s:e] in self))
+        return [find for find in finds if allowed.outside(find.start, find.end)]
+
+
+def _caseless(value: str) -> str:
+    return " ".join(value.casefold().replace("’", "'").split())

@@ -1,0 +1,77 @@
+"""Finding many known values in a text at once, at a cost that does not depend on how many."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Generic, TypeVar
+
+import ahocorasick
+
+from anonymization.engine.normalizing import fold
+from anonymization.engine.rewriting import Span
+
+T = TypeVar("T")
+
+_SHORTEST_INNER_MATCH = 5  # a shorter value turns up by chance inside hashes and identifiers
+
+
+class Matcher(Generic[T]):
+    """Matches folded values as whole words, `halloway_lease` and `HallowayLease` included."""
+
+    def __init__(self, values: Mapping[str, T]) -> None:
+        self._automaton = ahocorasick.Automaton()
+        for value, meaning in values.items():
+            self._automaton.add_word(value, (len(value), meaning))
+        self._automaton.make_automaton()
+
+    def __bool__(self) -> bool:
+        return len(self._automaton) > 0
+
+    def matches(self, normalized: str) -> Iterator[tuple[int, int, T]]:
+        if not self:
+            return
+        copy = fold(normalized)
+        for last, (length, meaning) in self._automaton.iter(copy.text):
+            start, end = copy.original_span(last + 1 - length, last + 1)
+            inner = length >= _SHORTEST_INNER_MATCH
+            if _word_edge(normalized, start, inner) and _word_edge(normalized, end, inner):
+                yield start, end, meaning
+
+
+def _word_edge(text: str, position: int, inner: bool) -> bool:
+    if position == 0 or position == len(text):
+        return True
+    before, after = text[position - 1], text[position]
+    if not (_spaced(before) and _spaced(after)):
+        return True
+    return inner and (before.isdigit() != after.isdigit() or (before.islower() and after.isupper()))
+
+
+def _spaced(character: str) -> bool:
+    """A letter or digit of a script that puts spaces between its words."""
+    unspaced = "\u0e00" <= character < "\u1100" or character >= "\u2e80"
+    return character.isalnum() and not unspaced
+
+
+def stands_alone(text: str, start: int, end: int) -> bool:
+    """A stand-in is restored only where no letter or digit touches it."""
+    touching = text[max(0, start - 1) : start] + text[end : end + 1]
+    return not any(character.isascii() and character.isalnum() for character in touching)
+
+
+class StandInFinder:
+    """Matches stand-ins exactly as they were issued."""
+
+    def __init__(self, stand_ins: Sequence[str]) -> None:
+        self.count = len(stand_ins)
+        self.longest = max(map(len, stand_ins))
+        self._automaton = ahocorasick.Automaton()
+        for stand_in in stand_ins:
+            self._automaton.add_word(stand_in, len(stand_in))
+        self._automaton.make_automaton()
+
+    def spans(self, text: str, position: int = 0) -> Iterator[Span]:
+        """Leftmost and longest first, without overlaps."""
+        hits = sorted((last + 1 - length, -length) for last, length in self._automaton.iter(text))
+        for start, negative_length in hits:
+            if start >= position and stands_alone(text, start, start - negative_length):
+                position = start - negative_length
+                yield start, position

@@ -1,0 +1,44 @@
+"""Overlapping finds become one that covers them all, so that no edge of a value stays in clear."""
+
+from collections.abc import Iterable
+
+from anonymization.engine.actions import STRICTNESS
+from anonymization.engine.finds import Find
+from anonymization.engine.policy import Policy
+from anonymization.engine.repeats import REPEAT
+from anonymization.engine.rewriting import Spans
+
+
+def merge(finds: Iterable[Find], policy: Policy) -> list[Find]:
+    """The union takes the type of its strictest member, then of its longest."""
+
+    def rank(find: Find) -> tuple[int, int, bool, float]:
+        strictness = STRICTNESS[policy.action(find.type)]
+        return strictness, find.end - find.start, find.recognizer != REPEAT, find.score
+
+    merged: list[Find] = []
+    best: Find
+    for find in sorted(finds):
+        if merged and find.start < merged[-1].end:
+            best = max(best, find, key=rank)
+            merged[-1] = Find(merged[-1].start, max(merged[-1].end, find.end), *best[2:])
+        else:
+            merged.append(best := find)
+    return merged
+
+
+def outside(text: str, finds: Iterable[Find], spans: Spans) -> list[Find]:
+    """The finds with these spans cut out of them. A rest without a letter or digit is dropped."""
+    if not spans:
+        return list(finds)
+    kept = []
+    for find in finds:
+        if not spans.overlap(find.start, find.end):
+            kept.append(find)
+            continue
+        for start, end in spans.outside(find.start, find.end):
+            rest = text[start:end]
+            if any(map(str.isalnum, rest)):
+                start += len(rest) - len(rest.lstrip())
+                kept.append(find._replace(start=start, end=start + len(rest.strip())))
+    return kept
