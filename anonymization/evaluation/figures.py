@@ -39,6 +39,7 @@ class Point(NamedTuple):
 class Figures:
     documents: int
     characters: int
+    refused_documents: int
     total: TypeFigures
     types: dict[str, TypeFigures]
     groups: dict[str, Rate]
@@ -49,14 +50,20 @@ class Figures:
     curve: list[Point]
     languages: dict[str, "Figures"]
 
+    def summary(self) -> dict[str, float | None]:
+        return {
+            "documents": self.documents,
+            "overall_leak_rate": self.total.leaks.value if self.total.leaks else None,
+            "over_masking": self.over_masking.value if self.over_masking else None,
+        }
+
     def as_json(self) -> dict[str, Any]:
         leaks = {name: row.leaks.value for name, row in self.types.items() if row.leaks}
         return {
-            "documents": self.documents,
-            "characters": self.characters,
             "leak_rate": leaks,
-            "overall_leak_rate": self.total.leaks.value if self.total.leaks else None,
-            "over_masking": self.over_masking.value if self.over_masking else None,
+            **self.summary(),
+            "characters": self.characters,
+            "refused_documents": self.refused_documents,
             "over_masked_words": _plain(self.over_masking),
             "clean_documents": _plain(self.clean_documents),
             "round_trips": _plain(self.round_trips),
@@ -80,6 +87,7 @@ def _figures(tally: Tally, languages: dict[str, Figures]) -> Figures:
     return Figures(
         documents=counts["count"],
         characters=counts["characters"],
+        refused_documents=counts["refused"],
         total=_type_figures(tally, ALL),
         types=dict(sorted(types.items(), key=lambda item: -item[1].labelled)),
         groups={name: rate for name in [*GROUPS, OTHER_GROUP] if (rate := tally.rate(name))},

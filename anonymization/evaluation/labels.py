@@ -5,6 +5,9 @@ import unicodedata
 
 from anonymization.engine.entity_types import BUILT_IN
 
+TYPE_NAME = re.compile(r"(?=.{1,40}\Z)[A-Z][A-Z0-9]*(_[A-Z][A-Z0-9]*)*")
+TYPE_NAME_RULE = "A type's name has capitals and underscores, such as CODE_NAME."
+
 _SYNONYMS = {
     "PERSON": "PER PERS PEOPLE NAME FULL_NAME PERSON_NAME FIRST_NAME LAST_NAME FIRSTNAME LASTNAME"
     " GIVEN_NAME GIVENNAME SURNAME PERSONEN NAMEN VORNAME NACHNAME PERSONNE NOM PRENOM PERSONA"
@@ -43,8 +46,10 @@ _NOT_SOUGHT = re.compile(
 
 def label_name(typed: str) -> str:
     """One spelling for `e-mail`, `E-Mail ` and `E_MAIL`."""
+    if TYPE_NAME.fullmatch(typed):
+        return typed
     letters = (c for c in unicodedata.normalize("NFKD", typed) if not unicodedata.combining(c))
-    return re.sub(r"[\W_]+", "_", "".join(letters).upper()).strip("_")[:40]
+    return re.sub(r"[\W_]+", "_", "".join(letters).upper()).lstrip("_")[:40].rstrip("_")
 
 
 def built_in_type(label: str) -> str | None:
@@ -63,4 +68,4 @@ def suggested_type(label: str) -> str | None:
     if _NOT_SOUGHT.fullmatch(label):
         return None
     own = re.sub(r"_(?=\d)", "", label)
-    return own if re.fullmatch(r"[A-Z][A-Z0-9_]*", own) else "CONFIDENTIAL"
+    return own if TYPE_NAME.fullmatch(own) else "CONFIDENTIAL"
