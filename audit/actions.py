@@ -1,0 +1,37 @@
+"""Every action in the audit log, with the words that the pages show for it."""
+
+ATTEMPT = "inference.attempt"
+REFUSED = "inference.refused"
+
+# What is done with the product.
+USE = {
+    ATTEMPT: "Sent to a provider",
+    REFUSED: "Refused",
+    "text.detect": "Text checked",
+    "text.anonymize": "Text masked",
+    "text.deanonymize": "Text restored",
+    "text.analyze": "Text analyzed",
+    "auth.login": "Signed in",
+    "auth.logout": "Signed out",
+    "auth.login_failed": "Sign-in failed",
+    "auth.bad_key": "Wrong API key",
+    "audit.exported": "Trail exported",
+    "audit.verified": "Trail verified",
+    "audit.purged": "Old rows purged",
+}
+
+# What changes its behaviour. The view "Configuration changes" shows every action not in USE.
+CONFIGURATION = {
+    "user.password_changed": "Password changed",
+    "user.second_factor_on": "Two-step login turned on",
+    "user.second_factor_off": "Two-step login turned off",
+    "user.updated": "User changed",
+    "user.unlocked": "User unlocked",
+    "secret.rotated": "Secret rotated",
+}
+
+ACTIONS = USE | CONFIGURATION
+
+
+def display(action: str) -> str:
+    return ACTIONS.get(action, action)
