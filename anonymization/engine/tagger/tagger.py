@@ -1,0 +1,101 @@
+"""Runs the network over texts of any length."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import regex
+
+from anonymization.engine.tagger.encoding import CLOSE, FEATURES, OPEN, Encoder
+from anonymization.engine.tagger.files import EMBEDDINGS, VOCABULARY
+from anonymization.engine.tagger.spans import DEFAULT_THRESHOLD, Names, Tag
+from anonymization.engine.tagger.weights import Weights
+from anonymization.engine.tagger.windows import Block, Window, batches_of, rounds_of
+from anonymization.engine.tagger.workers import Workers
+
+ANY_LETTER = regex.compile(r"\p{L}")
+CHECK_SECONDS = 0.02
+KNOWN_ANSWERS = {
+    "Yesterday Marianne Okafor moved to Lucerne.": [(10, 25, "PERSON"), (35, 42, "LOCATION")],
+    "Please summarize the attached report in three sentences.": [],
+}
+
+
+class Tagger:
+    def __init__(self, weights: Weights, folder: Path, threads: int) -> None:
+        self.version = weights.digest()
+        self._operating_points = weights.operating_points
+        self._encoder = Encoder(folder / VOCABULARY, weights.lexicon)
+        self._embeddings = np.asarray(np.load(folder / EMBEDDINGS, mmap_mode="r"))
+        # Whole batches side by side use the cores better than one batch spread over them.
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(
+            weights.graph, options, ["CPUExecutionProvider"]
+        )
+        self._workers = Workers(threads)
+
+    def tag(
+        self, texts: Sequence[str], check: Callable[[], None] = lambda: None
+    ) -> list[list[Tag]]:
+        """Blocks until every text is read. When `check` raises, the remaining work is dropped."""
+        names = {
+            text: Names(text, self._operating_points) for text in texts if ANY_LETTER.search(text)
+        }
+        for block in self._read(list(names), check):
+            names[block.text].read(block)
+        return [list(names[text].tags()) if text in names else [] for text in texts]
+
+    def self_test(self) -> None:
+        found = [
+            [tag[:3] for tag in tags if tag.score >= DEFAULT_THRESHOLD]
+            for tags in self.tag(list(KNOWN_ANSWERS))
+        ]
+        if found != list(KNOWN_ANSWERS.values()):
+            raise RuntimeError("The tagger fails its self-test: its model files may be damaged.")
+
+    def _read(self, texts: list[str], check: Callable[[], None]) -> Iterator[Block]:
+        """Blocks with their outputs, in order. Later ones are encoded while earlier ones run."""
+        size = sum(map(len, texts))
+        running: deque[tuple[list[Block], list[Future[None]]]] = deque()
+
+        def oldest() -> list[Block]:
+            for future in running[0][1]:
+                check()
+                while not wait([future], CHECK_SECONDS).done:
+                    check()
+                future.result()
+            return running.popleft()[0]
+
+        try:
+            for blocks in rounds_of(texts, self._encoder):
+                check()
+                tasks = (partial(self._run, batch) for batch in batches_of(blocks))
+                running.append((blocks, [self._workers.submit(task, size) for task in tasks]))
+                if len(running) > 1 + self._workers.count // 4:
+                    yield from oldest()
+            while running:
+                yield from oldest()
+        finally:
+            for _, futures in running:
+                for future in futures:
+                    future.cancel()
+
+    def _run(self, windows: list[Window]) -> None:
+        ids = np.empty((len(windows), windows[0].length), np.int32)
+        features = np.zeros((*ids.shape, FEATURES), np.int32)
+        ids[:, 0], ids[:, -1] = OPEN, CLOSE
+        for row, (block, read, _) in enumerate(windows):
+            ids[row, 1:-1] = block.encoded.ids[read]
+            features[row, 1:-1] = block.encoded.features[read]
+        rows = self._embeddings[ids]
+        embedded = rows["values"] * rows["scale"][..., None]
+        (outputs,) = self._session.run(None, {"embedded": embedded, "features": features})
+        for row, (block, read, kept) in enumerate(windows):
+            block.outputs[kept] = outputs[row, 1:][kept.start - read.start : kept.stop - read.start]
