@@ -25,6 +25,8 @@ CONFIGURATION = {
     "user.password_changed": "Password changed",
     "user.second_factor_on": "Two-step login turned on",
     "user.second_factor_off": "Two-step login turned off",
+    "user.administrator_created": "Platform administrator created",
+    "user.reset": "User reset from the command line",
     "user.updated": "User changed",
     "user.unlocked": "User unlocked",
     "secret.rotated": "Secret rotated",

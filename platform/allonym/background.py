@@ -52,6 +52,7 @@ def _exit_with_parent() -> None:
 
 def _work() -> None:
     os.nice(19)
+    os.environ["ALLONYM_TAGGER_THREADS"] = "1"
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
     import django

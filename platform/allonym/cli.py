@@ -13,6 +13,7 @@ from django.db import OperationalError
 COMMANDS = {
     "serve [--demo]": "run the relay, the admin and background work",
     "admin create NAME": "create a platform administrator and print the password",
+    "admin reset NAME": "give a locked-out user a new password",
     "apply FILE": "create or update providers, models, tenants and projects",
     "key create TENANT/PROJECT": "print a new API key",
     "audit export": "write the audit trail as JSON Lines or CSV",
@@ -41,9 +42,9 @@ def main() -> None:
 def run(arguments: list[str]) -> None:
     django.setup()
     if arguments[0] in NEED_TABLES and not {"-h", "--help"} & set(arguments):
-        from allonym.database import migrate_when_needed
+        from allonym.database import prepare_database
 
-        migrate_when_needed(upgrade_shared=arguments[0] == "serve")
+        prepare_database(upgrade_shared=arguments[0] == "serve")
     execute_from_command_line(["allonym", *arguments])
 
 

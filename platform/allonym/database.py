@@ -1,4 +1,4 @@
-"""Brings the database's tables up to date before a command runs."""
+"""Before a command runs: brings the tables up to date, and checks the secret against them."""
 
 import contextlib
 import fcntl
@@ -9,11 +9,21 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from keystore.ring import WrongSecretError, check_secret
+
 MIGRATION_LOCK = 0x616C6C6F  # any number that all our processes agree on
 
 
-def migrate_when_needed(*, upgrade_shared: bool) -> None:
-    """Other servers may be using a PostgreSQL database, so a mere command only fills an empty one."""
+def prepare_database(*, upgrade_shared: bool) -> None:
+    _migrate_when_needed(upgrade_shared)
+    try:
+        check_secret()
+    except WrongSecretError as error:
+        raise CommandError(error) from error
+
+
+def _migrate_when_needed(upgrade_shared: bool) -> None:
+    """Servers elsewhere may be using a PostgreSQL database, so only `serve` upgrades one."""
     with _alone():
         executor = MigrationExecutor(connection)
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):

@@ -3,11 +3,13 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError
 from django.db import connections
 
 from allonym import server
 from allonym.background import supervised_worker
+from anonymization.engine.tagger.files import ModelUnavailable, model_folder
 
 
 class Command(BaseCommand):
@@ -32,7 +34,17 @@ class Command(BaseCommand):
                 f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port."
             ) from error
         address = local_address(host, listener.getsockname()[1])
-        self.stdout.write(f"Admin:  {address}/admin/")
+        try:
+            model_folder()  # downloads once, with a progress bar, before any worker needs it
+        except ModelUnavailable as error:
+            raise CommandError(error) from error
+        self.stdout.write(f"Admin:    {address}/admin/")
+        if demo:
+            from allonym.demo import create_demo, welcome
+
+            self.stdout.write(welcome(address, create_demo()) + "\n")
+        elif not User.objects.exists():
+            self.stdout.write("There is no user yet. `allonym admin create NAME` makes one.")
         self.stdout.flush()
         connections.close_all()
         with contextlib.nullcontext() if settings.REDIS_URL else supervised_worker():
