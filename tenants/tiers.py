@@ -43,25 +43,28 @@ def floor_in_force(project: ProjectRules, *asked: Floor) -> Floor:
     return min(floors, key=lambda floor: floor.tier)
 
 
+def within(project: ProjectRules, targets: Sequence[Target], floor: Floor) -> list[Target]:
+    """The targets within the floor and the project's locations, in order."""
+    allowed = project.locations or LOCATIONS
+    return [t for t in targets if t.provider.tier <= floor.tier and t.provider.location in allowed]
+
+
 def admitted(project: ProjectRules, targets: Sequence[Target], floor: Floor) -> list[Target]:
-    """The targets within the floor and the project's locations, in order. Never empty."""
-    within = [target for target in targets if target.provider.tier <= floor.tier]
-    if not within:
-        tier = min(target.provider.tier for target in targets)
+    """Like `within`, but says why when no target is left."""
+    if remaining := within(project, targets, floor):
+        return remaining
+    nearest = min((target.provider for target in targets), key=lambda provider: provider.tier)
+    if nearest.tier > floor.tier:
         raise NoTargetError(
             "tier_below_minimum",
-            f"This model runs at tier {tier} ({TIERS[tier]}), but the floor is tier "
-            f"{floor.tier} ({TIERS[floor.tier]}), set by: {floor.source}.",
-            {"required_tier": floor.tier, "resolved_tier": tier, "source": floor.source},
+            f"This model runs at tier {nearest.tier} ({TIERS[nearest.tier]}), but the floor is "
+            f"tier {floor.tier} ({TIERS[floor.tier]}), set by: {floor.source}.",
+            {"required_tier": floor.tier, "resolved_tier": nearest.tier, "source": floor.source},
         )
-    allowed = project.locations or LOCATIONS
-    if placed := [target for target in within if target.provider.location in allowed]:
-        return placed
-    location = within[0].provider.location
     raise NoTargetError(
         "location_not_allowed",
-        f"This model is hosted in '{location}', which the project does not allow.",
-        {"allowed_locations": sorted(allowed), "resolved_location": location},
+        f"This model is hosted in '{nearest.location}', which the project does not allow.",
+        {"allowed_locations": sorted(project.locations), "resolved_location": nearest.location},
     )
 
 

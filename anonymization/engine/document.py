@@ -81,7 +81,7 @@ class Document:
             if _IDENTIFYING_NUMBER.fullmatch(digits):
                 self.add_passage(Passage(digits, _words(key)), path, putter(holder, slot))
 
-    def add_key(self, holder: dict[str, Any], name: str, path: str) -> None:
+    def add_key(self, holder: Any, name: str, path: str) -> None:
         def put(new: str) -> None:
             self._renamed.append((holder, {name: new}))
 

@@ -189,9 +189,9 @@ class Engine:
                 value = passage.text[find.start : find.end]
                 if value not in values and find.recognizer != REPEAT:
                     values[value] = Value(value, find.type, find.score)
-        for value, entry in mapping.by_value.items():
-            if entry.type != LITERAL and self.policy.action(entry.type).replaces:
-                values.setdefault(value, Value(value, entry.type, 1.0))
+        for _, value, kind in mapping.likely_in([p.text for p in passages if not p.settled]):
+            if kind != LITERAL and self.policy.action(kind).replaces:
+                values.setdefault(value, Value(value, kind, 1.0))
         return list(values.values())
 
     def _telling(self, word: str, entity_type: str) -> bool:

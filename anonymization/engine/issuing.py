@@ -4,7 +4,7 @@ import base64
 import re
 import secrets
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import NamedTuple
 
@@ -114,18 +114,22 @@ class Issuer:
         if base is None and entity_type == "PERSON" and self._style != "keyed":
             base = entities.same_person(value, nearby, fuzzy=self._policy.fuzzy_linking)
         if base:
-            new = self._next_free(base, lambda index: placeholders.spelling(base, index))
+            new = self._next_free(base, partial(placeholders.spelling, base), 0)
         elif self._style == "numbered":
-            new = self._next_free(entity_type, lambda n: placeholders.placeholder(entity_type, n))
+            new = self._next_free(
+                entity_type,
+                partial(placeholders.placeholder, entity_type),
+                self._mapping.numbers_above,
+            )
         else:
             derived = (self._derived(value, entity_type, attempt) for attempt in count())
             new = next(filter(self._mapping.is_free, derived))
         self._mapping.add(Entry(new, value, entity_type))
         return new
 
-    def _next_free(self, series: str, make: Callable[[int], str]) -> str:
+    def _next_free(self, series: str, make: Callable[[int], str], above: int) -> str:
         counters = self._mapping.counters
-        start = counters.get(series, 0) + 1
+        start = counters.get(series, above) + 1
         counters[series] = next(n for n in count(start) if self._mapping.is_free(make(n)))
         return make(counters[series])
 

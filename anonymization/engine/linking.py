@@ -58,8 +58,8 @@ class Entities:
         twin._people.bearers = self._people.bearers.copy()
         return twin
 
-    def add(self, base: str, value: str, entity_type: str) -> None:
-        key = folded(value)
+    def add(self, base: str, key: str, entity_type: str) -> None:
+        """`key` is the folded value."""
         self._by_value.setdefault(key.replace(" ", ""), base)
         if entity_type == "PERSON":
             words, known = frozenset(_WORD.findall(key)), self._people.words.get(base)

@@ -1,14 +1,20 @@
 """The placeholders of one request, or of one thread, and the values that they stand for."""
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from anonymization.engine.entity_types import NAMES
 from anonymization.engine.linking import Entities
 from anonymization.engine.matching import StandInFinder
+from anonymization.engine.normalizing import folded
 from anonymization.engine.placeholders import base_of
 
 RESERVED = "RESERVED"  # the type of an entry for text that the input held and that stays as it is
+
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_WORTH_NARROWING = 20_000  # characters; for more, matching every value is cheaper
 
 
 class Entry(NamedTuple):
@@ -20,7 +26,8 @@ class Entry(NamedTuple):
 
 
 class Mapping:
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, entries: Iterable[Entry] = (), numbers_above: int = 0) -> None:
+        self.numbers_above = self.highest_number = numbers_above
         self.entries: list[Entry] = []
         self.issued: dict[str, Entry] = {}
         self.by_value: dict[str, Entry] = {}
@@ -30,6 +37,7 @@ class Mapping:
         self.entities = Entities()
         self.counters: dict[str, int] = {}  # where the search for a free number or letter resumes
         self.escaped: dict[str, str] = {}  # a value as the JSON that it came from spelt it
+        self._clues: dict[str, str] = {}  # a folded value or a word of a name, and the value
         self._sorted: list[str] = []
         self._finder: StandInFinder | None = None
         for entry in entries:
@@ -46,10 +54,22 @@ class Mapping:
         self.issued[entry.placeholder] = entry
         self.by_value.setdefault(entry.value, entry)
         self.types.add(entry.type)
+        key = folded(entry.value)
+        for clue in (key, *_WORD.findall(key)) if entry.type in NAMES else (key,):
+            self._clues.setdefault(clue, entry.value)
         if base := base_of(entry.placeholder):
-            self.entities.add(base, entry.value, entry.type)
+            self.entities.add(base, key, entry.type)
+            if (number := base[base.rindex("_") + 1 : -1]).isdigit():
+                self.highest_number = max(self.highest_number, int(number))
         else:
             self.stand_ins.append(entry.placeholder)
+
+    def likely_in(self, texts: Sequence[str]) -> list[Entry]:
+        """At least the entries whose values, or parts of them, these texts hold."""
+        if not self._clues or sum(map(len, texts)) > _WORTH_NARROWING:
+            return list(self.by_value.values())
+        text = "\0".join(map(folded, texts))
+        return [self.by_value[value] for clue, value in self._clues.items() if clue in text]
 
     def reserve(self, text: str) -> None:
         if self.is_free(text):
@@ -73,5 +93,5 @@ class Mapping:
     def copy(self) -> "Mapping":
         twin = Mapping()
         for name, held in vars(self).items():
-            setattr(twin, name, held if held is self._finder else held.copy())
+            setattr(twin, name, held.copy() if hasattr(held, "copy") else held)
         return twin

@@ -17,13 +17,15 @@ def merge(finds: Iterable[Find], policy: Policy) -> list[Find]:
         return strictness, find.end - find.start, find.recognizer != REPEAT, find.score
 
     merged: list[Find] = []
-    best: Find
+    ranks = []
     for find in sorted(finds):
-        if merged and find.start < merged[-1].end:
-            best = max(best, find, key=rank)
-            merged[-1] = Find(merged[-1].start, max(merged[-1].end, find.end), *best[2:])
-        else:
-            merged.append(best := find)
+        if not merged or find.start >= merged[-1].end:
+            merged.append(find)
+            ranks.append(rank(find))
+            continue
+        best = find if rank(find) > ranks[-1] else merged[-1]
+        ranks[-1] = max(ranks[-1], rank(find))
+        merged[-1] = best._replace(start=merged[-1].start, end=max(merged[-1].end, find.end))
     return merged
 
 
