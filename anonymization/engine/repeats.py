@@ -69,7 +69,8 @@ def _add_whole(terms: dict[str, _Term], text: str, kind: str, score: float) -> N
     if len(key) < (_SHORTEST_NUMBER if key.isdigit() else 2):
         return
     earlier = terms.get(key)
-    if len(key) >= _SHORTEST_PART and not is_common(text):
+    everyday = all(map(is_common, text.split())) and (kind in NAMES or " " not in text)
+    if len(key) >= _SHORTEST_PART and not everyday:
         terms[key] = earlier if earlier and earlier.only is None else _Term(kind, score, None)
     elif kind in NAMES and text.islower():
         return  # "will" was a name in one place, and is a verb in the rest
