@@ -1,0 +1,1 @@
+"""What the benchmarks and the deployment tests share: processes, a provider, a client, text."""
