@@ -15,10 +15,12 @@ _loaded: dict[int, Tagger] = {}
 
 
 def load_tagger() -> Tagger:
-    """One per process. A forked child loads its own, since threads do not survive a fork."""
+    """One per process, self-tested. A forked child loads its own: threads do not survive a fork."""
     with _loading:
         if os.getpid() not in _loaded:
-            _loaded[os.getpid()] = Tagger(Weights.read(BUNDLED), model_folder(), _threads())
+            tagger = Tagger(Weights.read(BUNDLED), model_folder(), _threads())
+            tagger.self_test()
+            _loaded[os.getpid()] = tagger
         return _loaded[os.getpid()]
 
 

@@ -20,7 +20,7 @@ MAX_PIECES = 5
 
 # Every character belongs to one match, and no word is longer than 40 characters.
 WORD = regex.compile(
-    r"""[^\S\n]*+(?:
+    r"""[[\s\x1c-\x1f]--\n]*+(?:
         \p{Lu}?[\p{Ll}\p{M}]{1,39}
       | (?:\p{Lu}\p{M}{0,3}){1,24}(?![\p{Ll}\p{M}])
       | \d{1,40}
@@ -96,6 +96,7 @@ class Encoder:
         features[:, SHAPE] = shapes
         features[:, GAP] = 5 * np.minimum(widths - lengths, 3)
         features[[match[0] == "\t" for match in rows], GAP] = 15
+        features[features[:, SHAPE] >= Shape.LINE_BREAK, GAP] = 0
         features[:, LENGTH] = np.minimum(lengths, 15)
         features[:, FEATURES - TRAITS :] = self._lexicon.traits(words)
 

@@ -4,17 +4,17 @@ import json
 import os
 import shutil
 import tempfile
+import zlib
 from pathlib import Path
 
 import numpy as np
 
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-CHECKPOINT, VOCABULARY, EMBEDDINGS = (
-    "model.safetensors",
-    "sentencepiece.bpe.model",
-    "embeddings.npy",
-)
+CHECKPOINT = "model.safetensors"
+VOCABULARY, EMBEDDINGS = "sentencepiece.bpe.model", "embeddings.bin"
+# A damaged table would not fail: it would quietly miss names.
+CHECKSUMS = {VOCABULARY: 0xDE7A1F7E, EMBEDDINGS: 0xBD66B217}
 WIDTH = 384
 ROW = np.dtype([("scale", "<f4"), ("values", "i1", WIDTH)])
 
@@ -28,7 +28,7 @@ def model_folder() -> Path:
     if chosen := os.environ.get("ALLONYM_MODEL_DIR"):
         if not _filled(Path(chosen)):
             raise ModelUnavailable(
-                f"ALLONYM_MODEL_DIR ({chosen}) lacks {EMBEDDINGS} or {VOCABULARY}. "
+                f"ALLONYM_MODEL_DIR ({chosen}) lacks an intact {EMBEDDINGS} or {VOCABULARY}. "
                 f"Fill it with: python -m anonymization.engine.tagger {chosen}"
             )
         return Path(chosen)
@@ -46,7 +46,9 @@ def fetch(folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         shutil.copyfile(download(VOCABULARY), Path(scratch, VOCABULARY))
         _write_embeddings(download(CHECKPOINT), Path(scratch, EMBEDDINGS))
-        for name in (VOCABULARY, EMBEDDINGS):
+        if not _filled(Path(scratch)):
+            raise ModelUnavailable(f"The download of {REPOSITORY} is damaged. Delete it and retry.")
+        for name in CHECKSUMS:
             Path(scratch, name).replace(folder / name)
 
 
@@ -64,7 +66,18 @@ def download(name: str) -> Path:
 
 
 def _filled(folder: Path) -> bool:
-    return (folder / VOCABULARY).is_file() and (folder / EMBEDDINGS).is_file()
+    return all(
+        (folder / name).is_file() and _checksum(folder / name) == expected
+        for name, expected in CHECKSUMS.items()
+    )
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 def _write_embeddings(checkpoint: Path, target: Path) -> None:
@@ -74,13 +87,9 @@ def _write_embeddings(checkpoint: Path, target: Path) -> None:
         tensor = header["embeddings.word_embeddings.weight"]
         count = tensor["shape"][0]
         source.seek(tensor["data_offsets"][0], os.SEEK_CUR)
-        layout = {"descr": ROW.descr, "fortran_order": False, "shape": (count,)}
-        np.lib.format.write_array_header_1_0(output, layout)
         for first in range(0, count, 4096):
             rows = np.empty(min(4096, count - first), ROW)
             values = np.frombuffer(source.read(4 * WIDTH * len(rows)), "<f4").reshape(-1, WIDTH)
             rows["scale"] = np.maximum(np.abs(values).max(axis=1), 1e-9) / 127
             rows["values"] = np.round(values / rows["scale"][:, None])
             output.write(rows.tobytes())
-        output.flush()
-        os.fsync(output.fileno())

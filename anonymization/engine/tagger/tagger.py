@@ -1,5 +1,6 @@
 """Runs the network over texts of any length."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
@@ -7,15 +8,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import regex
 
 from anonymization.engine.tagger.encoding import CLOSE, FEATURES, OPEN, Encoder
-from anonymization.engine.tagger.files import EMBEDDINGS, VOCABULARY
+from anonymization.engine.tagger.files import EMBEDDINGS, ROW, VOCABULARY
 from anonymization.engine.tagger.spans import DEFAULT_THRESHOLD, Names, Tag
 from anonymization.engine.tagger.weights import Weights
 from anonymization.engine.tagger.windows import Block, Window, batches_of, rounds_of
 from anonymization.engine.tagger.workers import Workers
+
+# Unless this is set before its import, onnxruntime reports its use to its maker.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 ANY_LETTER = regex.compile(r"\p{L}")
 CHECK_SECONDS = 0.02
@@ -27,15 +30,16 @@ KNOWN_ANSWERS = {
 
 class Tagger:
     def __init__(self, weights: Weights, folder: Path, threads: int) -> None:
+        import onnxruntime
+
         self.version = weights.digest()
         self._operating_points = weights.operating_points
         self._encoder = Encoder(folder / VOCABULARY, weights.lexicon)
-        self._embeddings = np.asarray(np.load(folder / EMBEDDINGS, mmap_mode="r"))
+        self._embeddings = np.asarray(np.memmap(folder / EMBEDDINGS, ROW, "r"))
         # Whole batches side by side use the cores better than one batch spread over them.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False
-        onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(
             weights.graph, options, ["CPUExecutionProvider"]
         )

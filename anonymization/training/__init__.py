@@ -1,0 +1,1 @@
+"""How the bundled tagger is made. Run `python -m anonymization.training --help`."""
