@@ -16,6 +16,8 @@ from django.db import connection
 from django.test.utils import setup_databases
 from hypothesis import settings as hypothesis_settings
 
+pytest_plugins = ["tests.cast", "tests.provider"]
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 

@@ -1,5 +1,6 @@
 """Reads each passage by itself: recognizers, thresholds and lists, with the result cached."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,15 +12,19 @@ from anonymization.engine.cache import Cache
 from anonymization.engine.deadline import Deadline
 from anonymization.engine.entity_types import NAMES
 from anonymization.engine.errors import DetectionError
-from anonymization.engine.finds import Find
+from anonymization.engine.finds import TAGGER, Find
 from anonymization.engine.lists import AllowList, DenyList
 from anonymization.engine.normalizing import normalize
 from anonymization.engine.passages import Passage
 from anonymization.engine.policy import Policy
 from anonymization.engine.trimming import trim
+from anonymization.engine.vocabulary import is_common
 
 if TYPE_CHECKING:
     from anonymization.engine.recognizers.base import Recognizer
+
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_SURE = 0.9
 
 
 class Detector:
@@ -56,7 +61,10 @@ class Detector:
                 self._cache.set_many(
                     {keys[item]: orjson.dumps(results[item], default=tuple) for item in unread}
                 )
-        return [results[passage.text, passage.context] for passage in passages]
+        return [
+            [find for find in results[p.text, p.context] if not (p.is_key and _is_jargon(p, find))]
+            for p in passages
+        ]
 
     def guard(self, texts: Sequence[str], deadline: Deadline) -> list[list[Find]]:
         """What the policy's guards still find in masked texts."""
@@ -106,6 +114,17 @@ def _scan(
                 raise DetectionError("A recognizer reported a find outside the text.")
             finds += more
     return found
+
+
+def _is_jargon(key: Passage, find: Find) -> bool:
+    """With no sentence around it, the tagger takes any odd word for a name: `sku`, `k`, `tz`."""
+    if find.recognizer != TAGGER:
+        return False
+    words = [word for word in _WORD.findall(key.text, find.start, find.end) if not is_common(word)]
+    if len(words) != 1:
+        return not words and " " not in key.text
+    sure = find.type == "PERSON" and find.score >= _SURE and len(words[0]) > 4
+    return not (sure or words[0].istitle())
 
 
 def _without_context(finds: list[Find], length: int) -> list[Find]:

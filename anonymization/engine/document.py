@@ -85,7 +85,7 @@ class Document:
         def put(new: str) -> None:
             self._renamed.append((holder, {name: new}))
 
-        self.add_passage(Passage(name), f"{path}(key)", put)
+        self.add_passage(Passage(name, is_key=True), f"{path}(key)", put)
 
     def write(self, masked: Masked) -> None:
         """Rewrites the values in place. What holds no find is not touched."""
@@ -103,15 +103,16 @@ class Document:
         self.paths.append(path)
         return len(self.passages) - 1
 
-    def _read(self, text: str, path: str, key: str, depth: int) -> int | list[_Value]:
+    def _read(self, text: str, path: str, key: str | None, depth: int) -> int | list[_Value]:
+        """With no `key`, the text is itself a key."""
         if depth >= _DEEPEST_STRING or not json_text.is_json(text):
-            return self._append(Passage(text, _words(key)), path)
+            return self._append(Passage(text, _words(key or ""), is_key=key is None), path)
         values = []
         for position, token in enumerate(json_text.tokens(text)):
             raw = text[token.start : token.end]
             if raw and (token.kind != "number" or _IDENTIFYING_NUMBER.fullmatch(raw)):
                 inner = orjson.loads(f'"{raw}"') if "\\" in raw else raw
-                inner_key = "" if token.kind == "key" else token.key or key
+                inner_key = None if token.kind == "key" else token.key or key or ""
                 content = self._read(inner, f"{path}(json #{position})", inner_key, depth + 1)
                 values.append(_Value(token, inner, content))
         return values

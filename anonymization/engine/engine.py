@@ -20,13 +20,13 @@ from anonymization.engine.errors import (
     EngineError,
     ResidualDataError,
 )
-from anonymization.engine.finds import Find
+from anonymization.engine.finds import REPEAT, Find
 from anonymization.engine.issuing import Issuer, Replacement
 from anonymization.engine.mapping import Mapping
 from anonymization.engine.merging import merge, outside
 from anonymization.engine.passages import Passage
 from anonymization.engine.policy import PlaceholderStyle, Policy
-from anonymization.engine.repeats import REPEAT, Repeats, Value
+from anonymization.engine.repeats import Repeats, Value
 from anonymization.engine.rewriting import Rewritten, Spans, splice, union
 from anonymization.engine.vocabulary import is_common
 

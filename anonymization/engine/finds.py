@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+TAGGER = "tagger"
+DENY_LIST = "deny_list"
+REPEAT = "repeat"
+
 
 class Find(NamedTuple):
     start: int

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from anonymization.engine.finds import Find
+from anonymization.engine.finds import DENY_LIST, Find
 from anonymization.engine.matching import Matcher
 from anonymization.engine.normalizing import folded, normalize
 from anonymization.engine.policy import DenyEntry
 from anonymization.engine.rewriting import Spans, union
-
-DENY_LIST = "deny_list"
 
 
 class DenyList:

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from anonymization.engine.actions import STRICTNESS
-from anonymization.engine.finds import Find
+from anonymization.engine.finds import REPEAT, Find
 from anonymization.engine.policy import Policy
-from anonymization.engine.repeats import REPEAT
 from anonymization.engine.rewriting import Spans
 
 

@@ -18,4 +18,5 @@ class Passage(NamedTuple):
     # How the provider spelt the placeholder at an offset, where it did not keep to ours.
     spellings: Mapping[int, str] = MappingProxyType({})
     signed: bool = False  # placeholders in it are the provider's own words, not literals
+    is_key: bool = False  # a JSON key or a tool's name: most are a programmer's words
     bare: bool = False  # a name that must stay an identifier, so placeholders lose their brackets

@@ -6,12 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from anonymization.engine.entity_types import NAMES
-from anonymization.engine.finds import Find
+from anonymization.engine.finds import REPEAT, Find
 from anonymization.engine.matching import Matcher
 from anonymization.engine.normalizing import fold, normalize
 from anonymization.engine.vocabulary import is_common
-
-REPEAT = "repeat"
 
 _NAME_PART = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
 _SHORTEST_PART = 3

@@ -1,0 +1,77 @@
+"""What makes a policy invalid, and what makes a change to it risky."""
+
+import difflib
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
+
+import pydantic
+from django.core.exceptions import ValidationError
+
+from anonymization.engine.entity_types import BUILT_IN
+from anonymization.engine.policy import Policy, RemoteAnalyzer
+from tenants.changes import tier_name
+
+M = TypeVar("M", bound=pydantic.BaseModel)
+
+
+def parsed(model: type[M], data: Any) -> M:
+    """Raises a ValidationError, keyed by the path of each fault, that quotes no value."""
+    try:
+        return model.model_validate(data)
+    except pydantic.ValidationError as error:
+        faults: dict[str, Any] = {}
+        for fault in error.errors(include_input=False):
+            where = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in fault["loc"])
+            unknown = fault["type"] == "extra_forbidden"
+            cause = (
+                unknown_key(str(fault["loc"][-1]), model.model_fields) if unknown else fault["msg"]
+            )
+            faults.setdefault(where.lstrip(".") or "__all__", cause)
+        raise ValidationError(faults) from None
+
+
+def unknown_key(key: str, known: Collection[str]) -> str:
+    return f"There is no such key.{_suggestion(key, known)}"
+
+
+def _suggestion(word: str, known: Collection[str]) -> str:
+    near = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean {near[0]}?" if near else ""
+
+
+def check_types(policy: Policy, listed: Collection[str], spared: Collection[str] = ()) -> None:
+    """`spared` are types that were named before, and whose last entry may since have gone."""
+    known = {*BUILT_IN, *policy.own_types, *listed}
+    remote = any(isinstance(config, RemoteAnalyzer) for config in policy.recognizers)
+    for key in "types", "thresholds", "actions":
+        for name in getattr(policy, key):
+            if not (name in known or name in spared or remote):
+                cause = f"No recognizer, pattern or list has the type {name}."
+                raise ValidationError({key: cause + _suggestion(name, known)})
+    if not (remote or detected(policy, listed)):
+        raise ValidationError({"types": "This policy would detect nothing at all."})
+
+
+def detected(policy: Policy, listed: Collection[str]) -> set[str]:
+    own = {name for name in (*policy.own_types, *listed) if policy.types.get(name, True)}
+    return own | (policy.built_in_types & BUILT_IN.keys())
+
+
+def risks(old: Policy, new: Policy, listed: Collection[str]) -> Iterator[str]:
+    for tier in sorted(set(old.apply_at_tiers) - set(new.apply_at_tiers) - {1}):
+        yield f"Text, names and identifiers included, will go verbatim to {tier_name(tier)}."
+    if new.unreadable_content == "allow" != old.unreadable_content:
+        yield "Images, audio and files will leave unread, with whatever they show."
+    if dropped := sorted(
+        (_replaced(old, listed) - _replaced(new, listed)) & _still_named(new, listed)
+    ):
+        yield f"Values of these types will leave in clear: {', '.join(dropped)}."
+
+
+def _replaced(policy: Policy, listed: Collection[str]) -> set[str]:
+    return {name for name in detected(policy, listed) if policy.action(name).replaces}
+
+
+def _still_named(policy: Policy, listed: Collection[str]) -> set[str]:
+    """Removing a pattern or an entry says plainly enough what it does."""
+    return {*BUILT_IN, *policy.own_types, *listed}
