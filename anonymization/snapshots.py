@@ -86,12 +86,15 @@ def engine_for(project_id: int, version: PolicyVersion) -> Engine:
             kept = _engines.get(project_id)
         if kept and kept[0] == version.pk:
             return kept[1]
-        secret = keyed_hash("engine", str(project_id).encode())
-        engine = Engine(read_version(version), secret, shared_cache())
+        engine = Engine(read_version(version), project_secret(project_id), shared_cache())
         if not version.is_draft:
             with _lock:
                 _engines[project_id] = version.pk, engine
         return engine
+
+
+def project_secret(project_id: int) -> bytes:
+    return keyed_hash("engine", str(project_id).encode())
 
 
 def _load(key: str, revision: int) -> Snapshot:

@@ -48,16 +48,16 @@ class Engine:
 
     def __init__(self, policy: Policy, secret: bytes, cache: Cache | None = None) -> None:
         self.policy, self.cache = policy, cache
-        self._secret = hashlib.blake2b(secret).digest()
+        self._secret = secret
         self.detector = Detector(policy, cache, self.cache_key)
 
     def digest(self, *parts: str) -> bytes:
         """A hash under the project's secret, which outlasts changes of policy."""
-        return _keyed_hash(self._secret, parts)
+        return digest_under(self._secret, parts)
 
     def cache_key(self, *parts: str) -> bytes:
         """A hash that also depends on the policy and on the engine's code and weights."""
-        return _keyed_hash(self._cache_secret, parts)
+        return digest_under(self._cache_secret, parts)
 
     @cached_property
     def _cache_secret(self) -> bytes:
@@ -237,7 +237,7 @@ def _failing_closed() -> Iterator[None]:
         raise DetectionError(f"Detection failed with {type(error).__name__}.") from None
 
 
-def _keyed_hash(key: bytes, parts: Sequence[str]) -> bytes:
+def digest_under(key: bytes, parts: Sequence[str]) -> bytes:
     digest = hashlib.blake2b(key=key, digest_size=20)
     for part in parts:
         digest.update(len(part).to_bytes(8) + part.encode(errors="surrogatepass"))

@@ -5,3 +5,6 @@ from anonymization.models.policies import PolicyUse as PolicyUse
 from anonymization.models.policies import PolicyVersion as PolicyVersion
 from anonymization.models.policies import RecognizerConfig as RecognizerConfig
 from anonymization.models.policies import StoredPolicy as StoredPolicy
+from anonymization.models.threads import Thread as Thread
+from anonymization.models.threads import ThreadEntries as ThreadEntries
+from anonymization.models.threads import ThreadResponse as ThreadResponse

@@ -14,7 +14,7 @@ from tenants.changes import tier_name
 M = TypeVar("M", bound=pydantic.BaseModel)
 
 
-def parsed(model: type[M], data: Any) -> M:
+def parsed(model: type[M], data: Any, *, naming_unknown_keys: bool = True) -> M:
     """Raises a ValidationError, keyed by the path of each fault, that quotes no value."""
     try:
         return model.model_validate(data)
@@ -23,6 +23,8 @@ def parsed(model: type[M], data: Any) -> M:
         for fault in error.errors(include_input=False):
             where = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in fault["loc"])
             unknown = fault["type"] == "extra_forbidden"
+            if unknown and not naming_unknown_keys:  # a caller's key may itself be personal data
+                where = "An unknown key"
             cause = (
                 unknown_key(str(fault["loc"][-1]), model.model_fields) if unknown else fault["msg"]
             )

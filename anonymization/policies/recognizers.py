@@ -21,7 +21,7 @@ MAX_RECOGNIZERS = 200
 def save_recognizer(
     policy: StoredPolicy, actor: Actor, config: Recognizer, *, replacing: int | None = None
 ) -> Saved:
-    """`replacing` is a row's id. A server that stays at its address keeps its key, if none is given."""
+    """`replacing` is a row's id. A server keeps its key while it keeps its address."""
     with editing(policy, actor) as change:
         old = _live(change, replacing) if replacing else None
         if old and isinstance(config, RemoteAnalyzer) and not config.key.get_secret_value():

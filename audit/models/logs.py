@@ -85,6 +85,7 @@ class AuditLog(LogRow):
             ),
             models.Index(fields=["request_id"], name="audit_log_request"),
             _when_filled("caller_request_id", "audit_log_caller_request"),
+            _when_filled("resource_id", "audit_log_resource"),
             _when_filled("end_user", "audit_log_end_user"),
             _when_filled("reference", "audit_log_reference"),
         ]

@@ -17,6 +17,8 @@ COMMANDS = {
     "apply FILE": "create or update providers, models, tenants and projects",
     "key create TENANT/PROJECT": "print a new API key",
     "explain TENANT/PROJECT": "print what happens to each type and for each model",
+    "anonymize [FILE]": "print text with placeholders",
+    "deanonymize [FILE]": "print text with the values put back",
     "audit export": "write the audit trail as JSON Lines or CSV",
     "audit verify": "check that the audit trail is intact",
     "evaluate FILE": "score a project's policy on a labelled corpus",

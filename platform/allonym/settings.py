@@ -23,6 +23,7 @@ DEBUG = False
 ALLOWED_HOSTS: list[str] = env.list("ALLONYM_ALLOWED_HOSTS", default=["*"])
 
 MAX_REQUEST_BYTES: int = env.int("ALLONYM_MAX_REQUEST_BYTES", 8 * 1024 * 1024)
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_UPLOAD_BYTES = max(MAX_REQUEST_BYTES, 256 * 1024 * 1024)
 DETECTION_TIMEOUT_SECONDS: float = env.float("ALLONYM_DETECTION_TIMEOUT_SECONDS", 20)
 SHUTDOWN_SECONDS: int = env.int("ALLONYM_SHUTDOWN_SECONDS", 120)
 TRUSTED_PROXIES: list[str] = env.list("ALLONYM_TRUSTED_PROXIES", default=[])
@@ -38,10 +39,12 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "axes",
+    "rest_framework",
     "keystore",
     "audit",
     "tenants",
     "anonymization",
+    "anonymization.evaluation",
     "allonym",
 ]
 
@@ -175,6 +178,8 @@ CELERY_BEAT_SYNC_EVERY = 1  # docker-compose.yml's health check reads the file's
 CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     # Each entry's schedule is in seconds.
+    "memory.expire": {"task": "memory.expire", "schedule": 60},
+    "evaluation.resume": {"task": "evaluation.resume", "schedule": 10, "options": {"expires": 30}},
 }
 
 LOGGING = {
