@@ -65,7 +65,9 @@ def suggested_type(label: str) -> str | None:
     """
     if ours := built_in_type(label):
         return ours
-    if _NOT_SOUGHT.fullmatch(label):
-        return None
+    return None if _NOT_SOUGHT.fullmatch(label) else own_type(label)
+
+
+def own_type(label: str) -> str:
     own = re.sub(r"_(?=\d)", "", label)
     return own if TYPE_NAME.fullmatch(own) else "CONFIDENTIAL"

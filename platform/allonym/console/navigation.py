@@ -20,7 +20,10 @@ GROUPS = {
         Item("Dashboard", "space_dashboard", "index", None),
     ],
     "Configure": [],
-    "Measure": [],
+    "Measure": [
+        Item("Corpora", "library_books", "corpora", Permission.READ_CONFIG),
+        Item("Evaluations", "speed", "runs", Permission.READ_CONFIG),
+    ],
     "Audit": [],
     "Tenant": [],
     "Platform": [],

@@ -7,6 +7,7 @@ from allonym.console.site import site
 MODULES = [
     "accounts.login",
     "dashboard",
+    "evaluation",
     "threads",
 ]
 
