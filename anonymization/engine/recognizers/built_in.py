@@ -9,10 +9,13 @@ from anonymization.engine.finds import Find
 from anonymization.engine.recognizers.base import Recognizer
 from anonymization.engine.recognizers.rule import Rule
 from anonymization.engine.recognizers.rules import RULES
+from anonymization.engine.recognizers.tables import Column, columns
 from anonymization.engine.recognizers.triggers import Triggers, plain_dashes
 
 # Giving up the interpreter lock pays only for a long search: getting it back can take 5 ms.
 LONG_SEARCH = 20_000
+# Cues inside a match this long are passed over, or "token=token=..." would cost its square.
+LONG_MATCH = 200
 
 
 class RuleRecognizer(Recognizer):
@@ -28,13 +31,38 @@ class RuleRecognizer(Recognizer):
 
     def _read(self, text: str, deadline: Deadline) -> Iterator[Find]:
         deadline.check()
-        for count, (rule, offset) in enumerate(self._triggers.anchors(text), 1):
+        anchors = self._triggers.anchors(text)
+        read_to: dict[Rule, int] = {}
+        label_ends = []
+        for count, (rule, offset) in enumerate(anchors, 1):
             if not count % 256:
                 deadline.check()
+            if rule.after:
+                label_ends.append(offset)
+            if offset < read_to.get(rule, 0):
+                continue
             if match := rule.compiled.match(text, offset, concurrent=False):
                 yield from rule.finds(match)
+                if match.end() - offset > LONG_MATCH:
+                    read_to[rule] = match.end()
+        if label_ends and "\n" in text:
+            for column in columns(text, label_ends, deadline):
+                yield from self._read_column(text, column, deadline)
         for rule, start, end in self._triggers.windows(text):
             yield from _search(rule, text, start, end, deadline)
+
+    def _read_column(self, text: str, column: Column, deadline: Deadline) -> Iterator[Find]:
+        """Reads each cell as if its column's label stood before it."""
+        label = f"{column.label}: "
+        anchors = {anchor for anchor in self._triggers.anchors(label) if anchor[0].after}
+        for start, end in column.cells if anchors else ():
+            deadline.check()
+            field, shift = label + text[start:end], start - len(label)
+            for rule, offset in anchors:
+                match = rule.compiled.match(field, offset, concurrent=False)
+                for find in rule.finds(match) if match else ():
+                    if find.start >= len(label):
+                        yield find._replace(start=find.start + shift, end=find.end + shift)
 
 
 def _search(rule: Rule, text: str, start: int, end: int, deadline: Deadline) -> Iterator[Find]:
@@ -56,7 +84,7 @@ def _distinct(finds: Iterable[Find]) -> list[Find]:
     """In reading order, without those that lie inside an equally sure find of their type."""
     kept: list[Find] = []
     widest: dict[str, Find] = {}
-    for find in sorted(finds, key=lambda find: (find.start, -find.end, -find.score)):
+    for find in sorted(finds, key=lambda find: (find.start, -find.end, -find.score, find[2:])):
         other = widest.get(find.type)
         if other and find.end <= other.end and find.score <= other.score:
             continue

@@ -16,8 +16,8 @@ class Rule:
     """A rule never reads a whole text. It is tried only where one of its triggers is.
 
     Cues (`after`, `at`) are comma-separated. They match whole words in any case, with or without
-    accents, and with any punctuation or none between their words. A leading `*` lets a cue end a
-    longer word.
+    accents, and with any punctuation or none between their words. A `*` at either end stands for the
+    rest of a longer word.
 
     What is found is each capture of the group `value`, or else the whole match together with
     what a lookbehind captured as `lead`. Every repeat that could span a text is bounded.
@@ -35,9 +35,11 @@ class Rule:
     shapes: tuple[str, ...] = ()
     # or around a number with at least this many digits,
     digits: int = 0
+    # or around a digit with 25 or more letters and digits after it,
+    long_word: bool = False
     # this many characters back and ahead.
     reach: tuple[int, int] = (8, 4)
-    # The part of a matched value that counts, always its beginning; empty if none does.
+    # The part of a matched value that counts; empty if none does.
     cut: Callable[[str], str] | None = None
     # A value that fails the check gets the score `doubted`, or is dropped if that is 0.
     check: Callable[[str], object] | None = None
@@ -54,7 +56,8 @@ class Rule:
         for start, end in self._spans(match):
             value = match.string[start:end]
             if self.cut:
-                value = self.cut(value)
+                whole, value = value, self.cut(value)
+                start += whole.find(value) if not whole.endswith(value) else len(whole) - len(value)
             if not value:
                 continue
             score = self.score if self.check is None or self.check(value) else self.doubted

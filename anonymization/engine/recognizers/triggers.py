@@ -1,4 +1,4 @@
-"""Where in a text each rule is worth trying: three cheap passes, however many rules there are."""
+"""Where in a text each rule is worth trying: a few cheap passes, however many rules there are."""
 
 import re
 import unicodedata
@@ -13,6 +13,7 @@ from anonymization.engine.vocabulary import entries
 
 FEWEST_DIGITS = 7
 _NUMBER = re.compile(rf"0(?:[ ./()A-]{{0,3}}+0){{{FEWEST_DIGITS - 1},}}+")
+_LONG_WORD = re.compile(r"0[0aA]{25,}+")
 
 
 def _letter(character: str) -> str:
@@ -52,7 +53,7 @@ def _keys(cue: str) -> Iterator[str]:
     first, *rest = _copy(cue, _LETTERS).split()
     for gaps in product(("", " ", "  "), repeat=len(rest)):
         key = first + "".join(gap + word for gap, word in zip(gaps, rest, strict=True))
-        yield f"{key} " if cue.startswith("*") else f" {key} "
+        yield ("" if cue[0] == "*" else " ") + key + ("" if cue[-1] == "*" else " ")
 
 
 def _automaton(values: dict[str, tuple[object, ...]]) -> ahocorasick.Automaton:
@@ -71,10 +72,11 @@ class Triggers:
             for key in {key for cue in entries(rule.after) for key in _keys(cue)}:
                 cues[key] += ((rule, 0),)
             for key in {key for cue in entries(rule.at) for key in _keys(cue)}:
-                cues[key] += ((rule, len(key.strip())),)
+                cues[key] += ((rule, len(key.lstrip()) - 1),)
             for shape in rule.shapes:
                 shapes[shape] += ((rule, len(shape)),)
         self._cues, self._shapes = _automaton(cues), _automaton(shapes)
+        self._in_long_words = [rule for rule in rules if rule.long_word]
         self._by_digits = sorted((r for r in rules if r.digits), key=lambda rule: rule.digits)
 
     def anchors(self, text: str) -> Iterator[tuple[Rule, int]]:
@@ -102,6 +104,9 @@ class Triggers:
         for last, shaped in self._shapes.iter(shape):
             for rule, length in shaped:
                 yield rule, last + 1 - length, last + 1
+        for word in _LONG_WORD.finditer(shape):
+            for rule in self._in_long_words:
+                yield rule, word.start(), word.end()
         for number in _NUMBER.finditer(shape):
             digits = number[0].count("0")
             for rule in self._by_digits:

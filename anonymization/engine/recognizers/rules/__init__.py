@@ -1,5 +1,29 @@
 """The built-in rules. A new identifier is one more entry in one of these modules."""
 
-from anonymization.engine.recognizers.rules import online
+from anonymization.engine.recognizers.rules import (
+    addresses,
+    births,
+    identity,
+    legal,
+    money,
+    online,
+    organizations,
+    persons,
+    phones,
+    postcodes,
+    secrets,
+)
 
-RULES = (*online.RULES,)
+RULES = (
+    *addresses.RULES,
+    *births.RULES,
+    *identity.RULES,
+    *legal.RULES,
+    *money.RULES,
+    *online.RULES,
+    *organizations.RULES,
+    *persons.RULES,
+    *phones.RULES,
+    *postcodes.RULES,
+    *secrets.RULES,
+)

@@ -1,0 +1,275 @@
+"""Numbers that a state, an insurer or a firm gives a person."""
+
+from collections.abc import Callable
+
+from presidio_analyzer import PatternRecognizer
+from presidio_analyzer import predefined_recognizers as presidio
+from stdnum.ch import ssn as ahv
+from stdnum.de import idnr
+from stdnum.fr import nir
+from stdnum.gb import nhs
+from stdnum.it import codicefiscale
+from stdnum.us import ssn
+
+from anonymization.engine.recognizers.rule import Rule
+from anonymization.engine.recognizers.rules.pieces import (
+    END,
+    GAP,
+    REFERENCE,
+    START,
+    combined,
+    is_long_reference,
+    is_reference,
+)
+
+
+def _labelled(
+    entity_type: str, after: str, shape: str, check: Callable[[str], bool] | None, example: str
+) -> Rule:
+    """After its label the shape is enough: typing and scanning damage digits."""
+    return Rule(
+        f"{entity_type.lower()}_labelled",
+        entity_type,
+        rf"{GAP}(?P<value>{shape}){END}",
+        score=0.95,
+        after=after,
+        check=check,
+        doubted=0.86,
+        examples=(example,),
+        near_misses=(example.partition("⟦")[0] + "12",),
+    )
+
+
+def _spaced(count: int) -> str:
+    return rf"\d(?:[ .-]?\d){{{count - 1}}}"
+
+
+_NIR = r"[12][ .]?\d\d[ .]?[01]\d[ .]?(?:\d\d|2[AB])(?:[ .]?\d{3}){2}"
+_FISCAL_CODE = r"[A-Z]{3} ?[A-Z]{3} ?[\dL-V]{2}[A-EHLMPRST][\dL-V]{2} ?[A-Z][\dL-V]{3} ?[A-Z]"
+
+_HELD = """passport, licence, license, permit, visa, identity, identification, id card, national id, tax,
+    taxpayer, insurance, policy, member, membership, subscriber, beneficiary, health plan, group, claim,
+    patient, medical record, hospital, chart, admission, customer, contract, agreement, loan, mortgage,
+    employee, employer, staff, personnel, payroll, badge, student, pupil, citizen, resident, voter,
+    pension, social security, social insurance, security, personal, frequent flyer, loyalty, prisoner,
+    registration, driver, document, certificate, vat, dl, tenant, applicant"""
+_GERMAN = """*pass, *ausweis, *führerschein, *versicherungs, *versicherten, *versicherungsschein, policen,
+    police, *kunden, kd, *patienten, pat, fall, aufnahme, befund, eingangs, einsende, protokoll, labor,
+    histologie, untersuchungs, *vertrags, *mitglieds, mitglieder, personal, mitarbeiter, matrikel,
+    *steuer, st, ust, sv, kv, rv, renten, schaden, schadens, *identifikations, darlehens, zähler, karten,
+    dokument, dokumenten, fahrgestell, mieter, klienten, mandanten, beitrags"""
+_FRENCH = """passeport, permis, permis de conduire, carte d'identité, client, contrat, police, patient, assuré,
+    adhérent, allocataire, sinistre, matricule, étudiant, abonné, séjour, membre, sociétaire, fiscal,
+    identification, immatriculation"""
+_ITALIAN = """passaporto, patente, cliente, contratto, polizza, paziente, tessera, matricola, sinistro,
+    documento, cartella, assicurato, utenza, socio"""
+_NUMBERED = (
+    combined(_HELD + ", client, id", "number, no, nr, num")
+    + combined(_HELD.replace("group, ", "").replace("document, ", "").replace("tenant, ", ""), "id")
+    + combined("customer, client, policy, claim, patient, contract, tax", "ref, reference")
+    + combined(_GERMAN, "nummer, nr, id")
+    + combined("numéro, numéro de, numéro d, numéro du, n°, n° de, n° d, no de, référence", _FRENCH)
+    + combined("numero, numero di, numero del, numero della, n., nr, codice", _ITALIAN)
+    + combined(f"{_FRENCH}, {_ITALIAN}", "n°, no, nr, numero")
+)
+_DOCUMENTS = """passport, driver's license, driver's licence, drivers license, drivers licence,
+    driver license, driving licence, driving license, identity card, id card, national id, state id,
+    my id, green card, residence permit, insurance card, health card, medicare, medicaid, mrn, npi, ein,
+    itin, utr, social security, social insurance, aadhaar, pesel, bsn, dni, imei, vin, license plate,
+    licence plate, number plate, plate number, reisepass, *ausweis, führerschein, aufenthaltstitel,
+    versichertenkarte, gesundheitskarte, *kennzeichen, kontrollschild, nummernschild, fallzahl, piz,
+    ust idnr, passeport, carte d'identité, pièce d'identité, cni, permis de conduire, titre de séjour,
+    matricule, ipp, plaque d'immatriculation, passaporto, carta d'identità, documento d'identità,
+    patente, patente di guida, permesso di soggiorno, tessera sanitaria, cartella clinica, matricola,
+    partita iva, p. iva, codice fiscale, targa, ssn, ahv, avs, nino, sécurité sociale"""
+
+
+def _from_presidio(name: str, recognizer: PatternRecognizer, text: str) -> Rule:
+    """A number whose shape and checksum are proof enough without a label."""
+    return Rule(
+        name,
+        "ID_NUMBER",
+        recognizer.patterns[0].regex,
+        score=0.7,
+        shapes=("000000A", "A000000"),
+        reach=(9, 12),
+        check=lambda value: recognizer.validate_result(value) is not False,
+        examples=(f"It is ⟦{text}⟧.",),
+        near_misses=(f"It is {text}77.",),
+    )
+
+
+RULES = (
+    Rule(
+        "us_ssn",
+        "US_SSN",
+        rf"{START}(?<!\d )\d{{3}}([ -])\d\d\1\d{{4}}{END}(?! \d)",
+        digits=9,
+        check=lambda value: ssn.is_valid(value.replace(" ", "-")),
+        doubted=0.45,
+        examples=("It is ⟦536-90-4399⟧.", "⟦900-12-3456⟧"),
+        near_misses=("536904399", "1-536-90-4399", "536-90-43990"),
+    ),
+    _labelled(
+        "US_SSN",
+        "ssn, ss no, social security, my social, itin",
+        rf"{_spaced(9)}|[xX*]{{3}}-?[xX*]{{2}}-?\d{{4}}",
+        ssn.is_valid,
+        "my social security number is ⟦536904399⟧",
+    ),
+    Rule(
+        "ch_ahv",
+        "CH_AHV",
+        rf"{START}756(?:[. -]?\d{{4}}){{2}}[. -]?\d\d{END}",
+        score=1.0,
+        digits=13,
+        check=ahv.is_valid,
+        doubted=0.6,
+        examples=("⟦756.9217.0769.85⟧", "⟦7569217076985⟧", "mistyped ⟦756.9217.0769.84⟧"),
+        near_misses=("757.9217.0769.85",),
+    ),
+    Rule(
+        "fr_nir",
+        "FR_NIR",
+        rf"{START}{_NIR}[ ./|-]{{0,3}}\d\d{END}",
+        score=0.95,
+        digits=14,
+        check=lambda value: nir.is_valid("".join(filter(str.isalnum, value))),
+        examples=("⟦2 95 10 99 126 111 93⟧", "⟦253072B07300470⟧"),
+        near_misses=("295109912611194",),
+    ),
+    _labelled(
+        "FR_NIR",
+        "nir, sécurité sociale, sécu, insee, carte vitale, numéro ss, n° ss",
+        rf"{_NIR}(?:[ ./|-]{{0,3}}\d\d)?",
+        nir.is_valid,
+        "N° de sécurité sociale : ⟦2 95 10 99 126 111 94⟧",
+    ),
+    Rule(
+        "de_tax_id",
+        "DE_TAX_ID",
+        rf"{START}[1-9]\d ?\d{{3}} ?\d{{3}} ?\d{{3}}{END}",
+        score=0.7,
+        digits=11,
+        check=idnr.is_valid,
+        examples=("⟦36 574 261 809⟧",),
+        near_misses=("36 574 261 890",),
+    ),
+    _labelled(
+        "DE_TAX_ID",
+        "steuer id, steuer idnr, idnr, *identifikations nummer, *identifikations nr, tax id",
+        _spaced(11),
+        idnr.is_valid,
+        "Steuer-ID: ⟦36574261890⟧",
+    ),
+    Rule(
+        "it_fiscal_code",
+        "IT_FISCAL_CODE",
+        rf"(?i:\b{_FISCAL_CODE}\b)",
+        score=1.0,
+        shapes=("A00A", "a00a", "A 00A00"),
+        reach=(12, 12),
+        check=codicefiscale.is_valid,
+        doubted=0.6,
+        examples=("⟦RCCMNL83S18D969H⟧", "⟦rccmnl83s18d969h⟧", "mistyped ⟦RCC MNL 83S18 D969A⟧"),
+        near_misses=("RCCMNL83Z18D969H", "ABCDEF12A34"),
+    ),
+    Rule(
+        "uk_nino",
+        "UK_NINO",
+        rf"(?=[A-Z]{{2}}|[a-z]{{2}}\d){presidio.UkNinoRecognizer.PATTERNS[0].regex}(?<![\w-]{{10}})(?!-\w)",
+        shapes=("AA000000", "AA 000000", "AA 00 00 00", "AA00 00 00", "aa000000a"),
+        check=lambda value: not set(value) <= set("0123456789abcdef"),
+        examples=("⟦AB 12 34 56 C⟧", "⟦JG103759A⟧"),
+        near_misses=("GB123456A", "AB123456E", "commit ab123456c"),
+    ),
+    _labelled(
+        "UK_NINO",
+        "nino, ni number, ni no, national insurance",
+        r"[A-Za-z]{2}(?:[ -]?\d\d){3}(?:[ -]?[A-Za-z]\b)?",
+        None,
+        "NI number: ⟦QQ 12 34 56 C⟧",
+    ),
+    Rule(
+        "uk_nhs",
+        "UK_NHS",
+        rf"{START}[4-79]\d\d \d{{3}} \d{{4}}{END}",
+        score=0.75,
+        digits=10,
+        check=nhs.is_valid,
+        examples=("⟦943 476 5919⟧",),
+        near_misses=("943 476 5918", "9434765919"),
+    ),
+    _labelled("UK_NHS", "nhs, chi number", _spaced(10), nhs.is_valid, "NHS no. ⟦9434765918⟧"),
+    _from_presidio("de_pension_number", presidio.DeSocialSecurityRecognizer(), "15070649C103"),
+    _from_presidio("de_health_card", presidio.DeHealthInsuranceRecognizer(), "A123456780"),
+    _from_presidio("uk_driving_licence", presidio.UkDrivingLicenceRecognizer(), "MORGA657054SM9IJ"),
+    Rule(
+        "machine_readable_zone",
+        "ID_NUMBER",
+        r"(?<![A-Z\d<])(?=[A-Z\d]{0,30}<)[A-Z\d][A-Z\d<]{29,43}(?![A-Z\d<])",
+        shapes=("A<<", "0<<"),
+        reach=(44, 44),
+        examples=("⟦P<UTOVARGA<<INES<<<<<<<<<<<<<<<<<<<<<<<<<<<<⟧",),
+        near_misses=("<<<<<<< HEAD", "MASK<<2"),
+    ),
+    Rule(
+        "id_labelled",
+        "ID_NUMBER",
+        GAP + REFERENCE,
+        score=0.8,
+        after=_NUMBERED + _DOCUMENTS,
+        check=is_reference,
+        examples=(
+            "Passport no. ⟦C01X00T47⟧, issued in 2019",
+            "My driver's license number is ⟦D123-4567-8901⟧.",
+            '{"customerId": "⟦CU-48213⟧"}',
+            "Pat.-Nr.: ⟦4711/22⟧",
+            "Die Versichertennummer meiner Frau lautet ⟦K 482 139 004⟧.",
+            "numéro de contrat : ⟦2024-AX-0815⟧",
+            "carta d'identità n. ⟦CA 12345 AB⟧",
+            "Name      Patient ID   Weight\nAb Cd     ⟦48213⟧        72500",
+        ),
+        near_misses=(
+            "My passport is valid until 2031",
+            "customer_id: 7",
+            "The contract number was changed on 02.03.2024",
+            "insurance number: none, 1200 EUR",
+        ),
+    ),
+    Rule(
+        "id_after_noun",
+        "ID_NUMBER",
+        GAP + REFERENCE,
+        score=0.5,
+        after="""patient, customer, contract, policy, member, employee, licence, license, permit, claim,
+            patientin, kunde, kundin, *vertrag, police, contrat, permis, cliente, contratto, polizza,
+            paziente, c.f""",
+        check=is_long_reference,
+        examples=("Cancel policy ⟦HX-2291-0447⟧ now", "customer #⟦482139⟧"),
+        near_misses=("Apache License 2.0", "contract 2019-2024", "The contract is 250000 dollars"),
+    ),
+    Rule(
+        "id_alone",
+        "ID_NUMBER",
+        r"(?<=(?:^|[^\w\s-] {0,3}|\b(?i:his|her|your|their|with|and|the|mit|die|meine|mon|con) )ID)"
+        + GAP
+        + REFERENCE,
+        score=0.5,
+        after="id",
+        check=lambda value: is_long_reference(value) and len(value) < 24,
+        examples=("Ines Varga (ID: ⟦48213977⟧)",),
+        near_misses=("request ID: 48213977", '{"id": 48213977}'),
+    ),
+    Rule(
+        "number_plate",
+        "ID_NUMBER",
+        rf"{GAP}(?P<value>(?:[A-ZÄÖÜ\d]{{1,6}}[ -]){{1,3}}[A-Z\d]{{1,6}})\b",
+        score=0.7,
+        after="""plate, vehicle registration, car registration, *kennzeichen, nummernschild,
+            kontrollschild, immatriculation, immatriculé, immatriculée, plaque, targa, targato, targata""",
+        check=lambda value: value.isupper() and any(map(str.isdecimal, value)),
+        examples=("number plate ⟦BD51 SMR⟧", "Kennzeichen: ⟦M-AB 12⟧"),
+        near_misses=("plate 12 14",),
+    ),
+)

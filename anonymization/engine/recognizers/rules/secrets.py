@@ -1,0 +1,192 @@
+"""API keys, tokens, private keys and passwords."""
+
+import re
+
+from anonymization.engine.recognizers.rule import Rule
+from anonymization.engine.recognizers.rules.pieces import END, GAP, is_unusual
+from anonymization.engine.vocabulary import spelling, words
+
+_ASSIGNED = (
+    r"""\\?["'\]*]{0,2}(?:: ?str)? {0,20}(?::=|=>|[:=>](?![=:])|\||\t)[ \t*]{0,20}+"""
+    r"""(?:b?\\?(?P<quote>["'`])(?P<value>(?:(?!\\?(?P=quote))[^\n]){3,}+)\\?(?P=quote)"""
+    r"""|(?P<value>[^\s"'`<(\[{][^\s"'`<]{2,}+))"""
+)
+_STANDS_FOR_ONE = re.compile(
+    r"(?i)^[$%]\(?[a-z_]+\)?s?$|^\$?\{|^<.*>$|^\[.*\]$|^(.)\1*$|\.\.\.|x{6}|\*{3}"
+    r"|^(?:your|my|the|new|old|some|example|dummy|fake|test)?[ _-]?(?:api[ _-]?)?"
+    r"(?:password|passwd|secret|token|key)(?:[ _-]here)?$"
+)
+_CODE = re.compile(
+    r"(?i)[a-z_][\w.]*[(\[].*|[a-z_]+(?:\.[a-z_]+)+|[a-z_]*(?:passw|pwd|secret|token|key)[a-z_]*\d?"
+    r"|[a-z]+(?:_[a-z]+)+|(?:https?:/|\.{0,2})/[\w./-]*"
+)
+
+
+def _to_its_end(value: str) -> str:
+    """Without what follows in a query, a connection string or a call."""
+    return re.split(r"[&;,][A-Za-z_ ]+=", value)[0].rstrip(",;.:)}\\")
+
+
+def _is_password(value: str) -> bool:
+    if _STANDS_FOR_ONE.search(value) or _CODE.fullmatch(value) or value.count(" ") > 4:
+        return False
+    if " " in value:
+        return value.islower() or is_unusual(value)
+    return spelling(value) not in words("code") and spelling(value) not in words("openers")
+
+
+def _is_key(value: str) -> bool:
+    if len(value) < 8 or " " in value or _STANDS_FOR_ONE.search(value):
+        return False
+    looks_random = any(map(str.isdecimal, value)) or len(re.findall("[a-z][A-Z]", value)) > 4
+    return looks_random and not _CODE.fullmatch(value)
+
+
+def _is_no_word(value: str) -> bool:
+    return _is_password(value) and not re.fullmatch(r"[^\W\d_]+(?:-[^\W\d_]+)*", value)
+
+
+_PASSWORD = """*password, *passwd, *pwd, pass phrase, passcode, db pass, smtp pass, *passwort, *kennwort,
+    mot de passe, mdp, parola d'ordine"""
+
+RULES = (
+    Rule(
+        "api_key",
+        "SECRET",
+        r"(?<![A-Za-z\d-])(?:sk-[\w-]{20,}+|[sr]k_(?:live|test)_\w{10,}+|(?:gh[pousr]|github_pat)_\w{20,}+"
+        r"|(?:glpat|xox[abeprs]|xapp|pypi|xai|pplx|GOCSPX)-[\w-]{16,}+|(?:AKIA|ASIA)[A-Z\d]{16}\b"
+        r"|(?:hf|npm|gsk|whsec|shpat|dop_v1|alk)_(?=[a-z_]{0,30}[A-Z\d])[\w-]{24,}+|AIza[\w-]{30,}+"
+        r"|(?:ya29|hvs)\.[\w.-]{20,}+|SG\.[\w-]{16,40}+\.[\w-]{16,}+"
+        r"|hooks\.slack\.com/services/[\w/]{20,}+)(?<!\.)",
+        score=0.95,
+        at="""sk, rk, ghp, gho, ghu, ghs, ghr, github pat, glpat, xox*, xapp, pypi, xai, pplx, gocspx, akia*,
+            asia*, hf, npm, gsk, whsec, shpat, dop, alk, aiza*, ya, hvs, sg, hooks slack""",
+        check=lambda value: (
+            not re.fullmatch(r"[a-z_-]{1,}|.*(?:xxxxxx|XXXXXX).*", value)
+            or bool(re.search("[a-w]{20}", value))
+        ),
+        examples=(
+            "use ⟦sk-proj-" + "Ab3dE6gH9j" * 4 + "⟧ here",
+            "⟦ghp_" + "Ab3dE6gH9" * 4 + "⟧",
+            "⟦AKIA" + "IOSFODNN7EXAMPLE⟧",
+        ),
+        near_misses=(
+            "sk-learn-compatible-estimators",
+            "task-0123456789abcdefghijk",
+            "ASIA PACIFIC",
+        ),
+    ),
+    Rule(
+        "json_web_token",
+        "SECRET",
+        r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]++){0,3}",
+        score=0.95,
+        at="eyj*",
+        examples=("⟦eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMiJ9.c2lnbmF0dXJl⟧.",),
+        near_misses=("eyJhbGciOiJIUzI1NiJ9",),
+    ),
+    Rule(
+        "private_key",
+        "SECRET",
+        r"(?<=(?P<lead>-----))BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:(?:[^-]++|-(?!----))++-----END [A-Z\d ]{10,40}-----"
+        r"|(?:(?:\s|\\[nr]){0,20}+[A-Za-z\d+/=]{16,}+)++)",
+        score=1.0,
+        at="begin",
+        examples=(
+            "⟦-----BEGIN RSA " + "PRIVATE KEY-----\nMIIEow+AbC/9\n-----END RSA PRIVATE KEY-----⟧\n",
+            "⟦-----BEGIN " + "PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0B⟧ and it is cut off",
+        ),
+        near_misses=("-----BEGIN PUBLIC KEY-----\nMIIBIjANBgkqhkiG9w0B\n-----END PUBLIC KEY-----",),
+    ),
+    Rule(
+        "password_in_url",
+        "SECRET",
+        r"://[^\s/:@]{0,128}+:(?P<value>(?!\d{1,5}/)[^\s\"']{1,256})@(?=[\w\[])",
+        score=1.0,
+        shapes=("://",),
+        reach=(0, 390),
+        check=lambda value: not _STANDS_FOR_ONE.search(value),
+        examples=("postgres://app:⟦s3cr@t!⟧@db.internal:5432/x", "redis://:⟦hunter⟧@cache"),
+        near_misses=("http://host:8080/@me", "postgres://app:${PASSWORD}@db/x"),
+    ),
+    Rule(
+        "password_assigned",
+        "SECRET",
+        # Unquoted, a plain word counts only where nothing follows it: "Password: must be long".
+        rf"{_ASSIGNED}(?!(?<=[ :]\p{{L}}{{1,30}}) \p{{L}})",
+        after=_PASSWORD,
+        cut=_to_its_end,
+        check=_is_password,
+        examples=(
+            "DB_PASSWORD=⟦tr0ub4dor&3⟧",
+            '{"password": "⟦correct horse battery⟧"}',
+            "Server=db;Pwd=⟦Xy7!q⟧;Encrypt=true",
+            "Passwort: ⟦sonnenschein⟧",
+        ),
+        near_misses=(
+            "password = os.environ['PW']",
+            "def login(password: str)",
+            "connect(password=password)",
+            "password: ${DB_PASSWORD}",
+            "Password: must be long",
+        ),
+    ),
+    Rule(
+        "password_in_prose",
+        "SECRET",
+        r"(?:(?: \p{L}{1,12}){0,4}? (?i:is|was|to|ist|lautet|est|è):?)? [\"'“„«]?(?P<value>[^\s\"'“”»]{4,128}+)"
+        r"(?<=[\d!@#$%&*]\S{0,128})",
+        score=0.7,
+        after=_PASSWORD + ", pw",
+        cut=_to_its_end,
+        check=lambda value: _is_no_word(value.rstrip("!?")) and len(value) > 5,
+        examples=("my password is ⟦Winter2024!⟧", "Das Passwort für das WLAN lautet ⟦k7#mPq2⟧."),
+        near_misses=("my password is wrong!", "the password is too short"),
+    ),
+    Rule(
+        "key_assigned",
+        "SECRET",
+        rf"(?:{_ASSIGNED}| (?i:is|ist|lautet|est|è):? [\"'`]?(?P<value>[\w.+/=-]{{12,}}+))",
+        score=0.8,
+        after="""*secret, *token, *api key, *secret key, secret key base, *access key, *private key,
+            auth key, account key, signing key, encryption key, master key, license key, licence key,
+            app key, subscription key, credentials, session id, api schlüssel, clé api, chiave api""",
+        cut=_to_its_end,
+        check=_is_key,
+        examples=(
+            "aws_secret_access_key = ⟦wJalrXUtnFEMI/K7MDENG/bPxRfiCY⟧",
+            "?access_token=⟦9f8e7d6c5b4a3210⟧&page=2",
+            "apiKey: '⟦a1b2-c3d4-e5f6⟧',",
+        ),
+        near_misses=(
+            "token = tokens[0]",
+            'api_key="YOUR_API_KEY"',
+            "max_token: 4096",
+            "token: next_token",
+        ),
+    ),
+    Rule(
+        "authorization_header",
+        "SECRET",
+        r"(?<=Bearer|bearer|(?i:authorization)\W{1,5}\w{5}) (?P<value>[\w.~+/-]{12,}+=*+)",
+        after="bearer, basic, token",
+        cut=_to_its_end,
+        check=_is_key,
+        examples=(
+            "Authorization: Bearer ⟦mF_9.B5f-4.1JqM⟧",
+            "Authorization: Basic ⟦YWxhZGRpbjpvcGVu1⟧",
+        ),
+        near_misses=("Bearer authentication", "Bearer YOUR_ACCESS_TOKEN"),
+    ),
+    Rule(
+        "pin",
+        "SECRET",
+        rf"(?<!\bpin(?! (?:is|code|number)|[\"':])){GAP}(?P<value>\d{{3,8}}){END}",
+        score=0.6,
+        after="""pin, pin code, cvv, cvc, security code, verification code, one time code, otp, puk,
+            geheimzahl, prüfziffer, sicherheitscode, cryptogramme, code secret, codice di sicurezza""",
+        examples=("My PIN is ⟦4821⟧.", "CVV: ⟦417⟧"),
+        near_misses=("connect pin 13", "pin 2024"),
+    ),
+)

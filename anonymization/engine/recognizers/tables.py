@@ -1,0 +1,83 @@
+"""Finds the columns of CSV, tab-separated, Markdown and space-aligned tables inside a text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from anonymization.engine.deadline import Deadline
+
+Span = tuple[int, int]
+
+LONGEST_ROW = 5000
+LONGEST_LABEL = 40
+_ENDS_A_CELL = re.compile(r"[^\n|\t;,]{0,16}(?:[|\t;,\n]|  )")
+_DELIMITERS = ("\t", "|", ";", ",", "  ")
+_CELLS = {
+    delimiter: re.compile(rf' *(?:"(?P<quoted>(?:[^"]|"")*+)" *|(?P<bare>.*?))(?:{ending}|\r?$)')
+    for delimiter, ending in zip(_DELIMITERS, (r"\t", r"\|", ";", ",", " {2,}"), strict=True)
+}
+
+
+class Column(NamedTuple):
+    label: str
+    cells: list[Span]
+
+
+def columns(text: str, label_ends: Iterable[int], deadline: Deadline) -> Iterator[Column]:
+    """The columns under every header row that has a label ending at one of these offsets."""
+    read_to = 0
+    for offset in label_ends:
+        if offset < read_to or not _ENDS_A_CELL.match(text, offset):
+            continue
+        deadline.check()
+        start, read_to = text.rfind("\n", 0, offset) + 1, _line_end(text, offset)
+        delimiter = _delimiter(text[start:read_to])
+        header = _cells(text, start, read_to, delimiter) if delimiter else []
+        labels = [text[slice(*cell)].strip(" *:") for cell in header]
+        if sum(map(bool, labels)) < 2 or not all(map(_could_be_label, labels)):
+            continue
+        rows, read_to = _rows(text, read_to, delimiter, len(header), deadline)
+        for position, label in enumerate(labels):
+            if label:
+                yield Column(label, [row[position] for row in rows if position < len(row)])
+
+
+def _could_be_label(cell: str) -> bool:
+    return len(cell) <= LONGEST_LABEL and not re.search(r"\d{3}|[=@{]|: ", cell)
+
+
+def _line_end(text: str, offset: int) -> int:
+    end = text.find("\n", offset)
+    return len(text) if end < 0 else end
+
+
+def _delimiter(line: str) -> str:
+    if len(line) > LONGEST_ROW:
+        return ""
+    return next((delimiter for delimiter in _DELIMITERS if delimiter in line.strip()), "")
+
+
+def _cells(text: str, start: int, end: int, delimiter: str) -> list[Span]:
+    cells = []
+    while start < end and (cell := _CELLS[delimiter].match(text, start, end)):
+        cells.append(cell.span("bare" if cell["quoted"] is None else "quoted"))
+        start = cell.end()
+    return cells
+
+
+def _rows(
+    text: str, end: int, delimiter: str, width: int, deadline: Deadline
+) -> tuple[list[list[Span]], int]:
+    """The rows after `end`, and where the last ends. Three lines that fit no row end a table."""
+    rows: list[list[Span]] = []
+    last, misfits = end, 0
+    while end < len(text) and misfits < 3:
+        deadline.check()
+        start, end = end + 1, _line_end(text, end + 1)
+        cells = _cells(text, start, end, delimiter) if end - start <= LONGEST_ROW else []
+        if max(2, width // 2) <= len(cells) <= width + 1:
+            rows.append(cells)
+            last, misfits = end, 0
+        else:
+            misfits += 1
+    return rows, last
