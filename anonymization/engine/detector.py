@@ -1,6 +1,5 @@
 """Reads each passage by itself: recognizers, thresholds and lists, with the result cached."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,19 +11,16 @@ from anonymization.engine.cache import Cache
 from anonymization.engine.deadline import Deadline
 from anonymization.engine.entity_types import NAMES
 from anonymization.engine.errors import DetectionError
-from anonymization.engine.finds import TAGGER, Find
+from anonymization.engine.finds import Find
+from anonymization.engine.keys import in_key
 from anonymization.engine.lists import AllowList, DenyList
 from anonymization.engine.normalizing import normalize
 from anonymization.engine.passages import Passage
 from anonymization.engine.policy import Policy
 from anonymization.engine.trimming import trim
-from anonymization.engine.vocabulary import is_common
 
 if TYPE_CHECKING:
     from anonymization.engine.recognizers.base import Recognizer
-
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_SURE = 0.9
 
 
 class Detector:
@@ -61,10 +57,8 @@ class Detector:
                 self._cache.set_many(
                     {keys[item]: orjson.dumps(results[item], default=tuple) for item in unread}
                 )
-        return [
-            [find for find in results[p.text, p.context] if not (p.is_key and _is_jargon(p, find))]
-            for p in passages
-        ]
+        found = ((p, results[p.text, p.context]) for p in passages)
+        return [in_key(p.text, finds) if p.is_key and finds else finds for p, finds in found]
 
     def guard(self, texts: Sequence[str], deadline: Deadline) -> list[list[Find]]:
         """What the policy's guards still find in masked texts."""
@@ -90,7 +84,7 @@ class Detector:
             yield [
                 Find(*copy.original_span(f.start, f.end), f.type, round(f.score, 3), f.recognizer)
                 for f in finds
-                if self._policy.types.get(f.type, True)
+                if self._policy.uses_own(f.type)
             ]
 
     def _counts(self, find: Find) -> bool:
@@ -99,7 +93,8 @@ class Detector:
     def _weighed(self, text: str, finds: list[Find]) -> Iterator[Find]:
         for whole in filter(self._counts, finds):
             for find in trim(text, whole) if whole.type in NAMES else [whole]:
-                if not cleared(text, find, self._policy.allow_presets):
+                switched_on = self._policy.types.get(find.type, True)
+                if switched_on and not cleared(text, find, self._policy.allow_presets):
                     yield find
 
 
@@ -114,17 +109,6 @@ def _scan(
                 raise DetectionError("A recognizer reported a find outside the text.")
             finds += more
     return found
-
-
-def _is_jargon(key: Passage, find: Find) -> bool:
-    """With no sentence around it, the tagger takes any odd word for a name: `sku`, `k`, `tz`."""
-    if find.recognizer != TAGGER:
-        return False
-    words = [word for word in _WORD.findall(key.text, find.start, find.end) if not is_common(word)]
-    if len(words) != 1:
-        return not words and " " not in key.text
-    sure = find.type == "PERSON" and find.score >= _SURE and len(words[0]) > 4
-    return not (sure or words[0].istitle())
 
 
 def _without_context(finds: list[Find], length: int) -> list[Find]:

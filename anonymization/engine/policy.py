@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, StringConstraints
 
 from anonymization.engine.actions import Action
-from anonymization.engine.entity_types import PRESETS
+from anonymization.engine.entity_types import BUILT_IN, PRESETS
 
 DEFAULT_THRESHOLD = 0.4
 
@@ -95,6 +95,10 @@ class Policy(Strict):
         """The types that the built-in recognizers look for."""
         switched_on = {name for name, on in self.types.items() if on}
         return frozenset(n for n in PRESETS[self.preset] | switched_on if self.types.get(n, True))
+
+    def uses_own(self, entity_type: str) -> bool:
+        """Switching a built-in type off stops the search for it, never the lists and patterns."""
+        return entity_type in BUILT_IN or self.types.get(entity_type, True)
 
     def action(self, entity_type: str) -> Action:
         return self.actions.get(entity_type, Action.TOKENIZE)

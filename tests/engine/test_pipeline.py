@@ -199,3 +199,9 @@ def test_a_failing_recognizer_refuses_without_quoting(find):
 def test_detection_stops_at_its_deadline():
     with pytest.raises(DetectionError):
         people().detect("text", Deadline(0))
+
+
+def test_switching_a_built_in_type_off_keeps_its_deny_entries():
+    deny = [{"value": "Halloway", "type": "PERSON"}, {"value": "Nightjar", "type": "CODE"}]
+    engine = people(deny=deny, types={"PERSON": False, "CODE": False})
+    assert mask(engine, "Halloway, Nightjar").texts == ["[PERSON_1], Nightjar"]

@@ -1,0 +1,28 @@
+"""Names in JSON keys and tool names, where the tagger has no sentence to go by."""
+
+import re
+
+from anonymization.engine.finds import TAGGER, Find
+from anonymization.engine.vocabulary import is_common
+
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_SURE = 0.9
+
+
+def in_key(key: str, finds: list[Find]) -> list[Find]:
+    kept = [find for find in finds if find.recognizer != TAGGER or not _is_jargon(key, find)]
+    person = next((f for f in kept if f.type == "PERSON" and f.recognizer == TAGGER), None)
+    if person is None or " " in key:
+        return kept
+    # In `ines_varga`, one half of the name may be all that was seen.
+    others = (word for word in _WORD.finditer(key) if not is_common(word[0]))
+    return kept + [person._replace(start=word.start(), end=word.end()) for word in others]
+
+
+def _is_jargon(key: str, find: Find) -> bool:
+    """Any odd word is taken for a name here: `sku`, `k`, `tz`."""
+    words = [word for word in _WORD.findall(key, find.start, find.end) if not is_common(word)]
+    if len(words) != 1:
+        return not words and " " not in key
+    sure = find.type == "PERSON" and find.score >= _SURE and len(words[0]) > 4
+    return not (sure or words[0].istitle())
