@@ -1,4 +1,4 @@
-"""Runs a command with a PostgreSQL and a Redis of its own: `python -m tests.with_stores make test`."""
+"""Runs a command on a new PostgreSQL and Redis: `python -m tests.with_stores make test`."""
 
 import os
 import subprocess

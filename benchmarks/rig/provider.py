@@ -1,4 +1,4 @@
-"""A provider on loopback that costs next to nothing: `python -m benchmarks.rig.provider PORT [LOG]`.
+"""A provider that costs next to nothing: `python -m benchmarks.rig.provider PORT [LOG]`.
 
 It answers with the start of the last message, so placeholders come back to be restored. A model
 named `pause-N` waits N ms between chunks. With LOG, each request's body is appended to it before

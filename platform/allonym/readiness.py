@@ -39,7 +39,7 @@ def checks() -> dict[str, bool]:
 
 def _warm_up() -> None:
     """The first caller should not wait for imports, word lists and patterns."""
-    load_tagger().self_test()
+    load_tagger()  # which runs its self-test
     Engine(Policy(), b"").detect("Call Ada Byron in London on +44 20 7946 0000, or ada@example.org")
 
 

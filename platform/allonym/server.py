@@ -35,7 +35,7 @@ def run(listener: socket.socket, workers: int) -> bool:
         factory=True,
         workers=workers,
         backlog=BACKLOG,
-        lifespan="auto",
+        lifespan="on",
         log_config=None,
         access_log=False,
         server_header=False,

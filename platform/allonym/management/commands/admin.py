@@ -5,7 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 
 from allonym.administrators import create_administrator, reset_account
-from tenants.access import SystemActor
+from allonym.commands import command_actor
 
 ACTIONS = {"create": create_administrator, "reset": reset_account}
 
@@ -23,6 +23,6 @@ class Command(BaseCommand):
 
     def handle(self, *, action: str, name: str, **_: Any) -> str:
         try:
-            return ACTIONS[action](name, SystemActor("cli"))
+            return ACTIONS[action](name, command_actor())
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from error
