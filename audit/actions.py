@@ -33,6 +33,7 @@ USE = {
     "evaluation.finished": "Evaluation finished",
     "evaluation.failed": "Evaluation failed",
     "evaluation.deleted": "Evaluation deleted",
+    "policy.list_exported": "List exported",
     "audit.exported": "Trail exported",
     "audit.verified": "Trail verified",
     "audit.purged": "Old rows purged",

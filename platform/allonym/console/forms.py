@@ -1,9 +1,13 @@
 """What the console's forms are laid out with."""
 
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, time
 from typing import Any, NamedTuple
 
 from django import forms
+from django.utils.text import slugify
+
+from tenants.models.base import TIER_CHOICES
 
 
 class Section(NamedTuple):
@@ -59,3 +63,49 @@ class Lines(forms.CharField):
 
     def clean(self, value: Any) -> list[str]:
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+class Expiry(forms.DateField):
+    """A day, which cleans to its last second."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            label="Works until",
+            required=False,
+            help_text="The end of that day, in UTC. Empty: until it is revoked.",
+            widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
+        )
+
+    def clean(self, value: Any) -> datetime | None:
+        day = super().clean(value)
+        return datetime.combine(day, time(23, 59, 59), UTC) if day else None
+
+
+def tier_field(label: str, help_text: str, *, required: bool = True) -> forms.TypedChoiceField:
+    return forms.TypedChoiceField(
+        label=label,
+        help_text=help_text,
+        choices=TIER_CHOICES,
+        coerce=int,
+        empty_value=None,
+        required=required,
+        widget=Cards(),
+    )
+
+
+class SlugFromName(forms.ModelForm):  # type: ignore[type-arg]
+    """A slug never changes. Left empty on a new row, it is made from the name."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["name"].required = self.instance.pk is None or self.fields["name"].required
+        self.fields["name"].widget.attrs["autofocus"] = self.instance.pk is None
+        self.fields["slug"].required = False
+        self.fields["slug"].disabled = self.instance.pk is not None
+        self.fields["slug"].widget.attrs["placeholder"] = "made from the name"
+        side_by_side(self, "name", "slug")
+
+    def clean_slug(self) -> str:
+        slug: str = self.cleaned_data["slug"]
+        name = self.cleaned_data.get("name", "")
+        return slug or slugify(name.replace("ß", "ss"))[:50].strip("-_")

@@ -18,15 +18,35 @@ class Item(NamedTuple):
 GROUPS = {
     "": [
         Item("Dashboard", "space_dashboard", "index", None),
+        Item("Playground", "science", "playground", Permission.CONFIGURE),
     ],
-    "Configure": [],
+    "Configure": [
+        Item("Projects", "folder", "tenants_project_changelist", Permission.READ_CONFIG),
+        Item("Policies", "policy", "anonymization_storedpolicy_changelist", Permission.READ_CONFIG),
+        Item("API keys", "key", "tenants_apikey_changelist", Permission.READ_CONFIG),
+        Item("Providers", "cloud", "tenants_provider_changelist", Permission.READ_CONFIG),
+        Item("Model routes", "alt_route", "tenants_modelroute_changelist", Permission.READ_CONFIG),
+        Item("Conversations", "forum", "anonymization_thread_changelist", Permission.READ_CONFIG),
+    ],
     "Measure": [
         Item("Corpora", "library_books", "corpora", Permission.READ_CONFIG),
         Item("Evaluations", "speed", "runs", Permission.READ_CONFIG),
     ],
     "Audit": [],
-    "Tenant": [],
-    "Platform": [],
+    "Tenant": [
+        Item("Members", "group", "tenants_membership_changelist", Permission.READ_CONFIG),
+        Item("Settings", "settings", "tenant_settings", Permission.READ_CONFIG),
+    ],
+    "Platform": [
+        Item("Tenants", "domain", "tenants_tenant_changelist", Permission.PLATFORM),
+        Item("Users", "manage_accounts", "auth_user_changelist", Permission.PLATFORM),
+        Item(
+            "GLiNER models",
+            "neurology",
+            "anonymization_approvedmodel_changelist",
+            Permission.PLATFORM,
+        ),
+    ],
 }
 
 

@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
 from django.forms import BaseForm, Form
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.generic import TemplateView
 from pydantic import BaseModel
@@ -153,6 +153,11 @@ class FormPage(Page):
             **more,
         )
         return self.render_to_response(context)
+
+    def show_once(self, heading: str, secret: str, then: str, **more: Any) -> HttpResponse:
+        """A secret goes into this response alone, never into the session or a message."""
+        context = self.get_context_data(heading=heading, value=secret, then=then, lead="", **more)
+        return render(self.request, "console/shown_once.html", context)
 
 
 def _add_errors(form: BaseForm, error: ValidationError) -> None:

@@ -5,9 +5,23 @@ from importlib import import_module
 from allonym.console.site import site
 
 MODULES = [
+    "accounts.account",
     "accounts.login",
+    "accounts.users",
     "dashboard",
     "evaluation",
+    "playground.pages",
+    "policies.importing",
+    "policies.lists",
+    "policies.policies",
+    "policies.recognizers",
+    "policies.versions",
+    "projects.keys",
+    "projects.projects",
+    "routing.providers",
+    "routing.routes",
+    "tenancy.members",
+    "tenancy.tenants",
     "threads",
 ]
 

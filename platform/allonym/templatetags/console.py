@@ -3,17 +3,22 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
 from django.forms import BoundField
 from django.middleware.csrf import get_token
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.timesince import timesince, timeuntil
 
 from allonym.console.charts import Chart
 from allonym.console.scoping import TENANT_FIELD
+from allonym.console.trail_links import trail_url
 from anonymization.engine.finds import Find
+from tenants.models.base import Credential
 from tenants.tiers import TIERS
 
 register = template.Library()
@@ -34,6 +39,11 @@ def badge(text: object, tone: str = "plain") -> SafeString:
 
 
 @register.simple_tag
+def on_or_off(on: bool) -> SafeString:
+    return badge("On", "good") if on else badge("Off")
+
+
+@register.simple_tag
 def tier(number: int) -> SafeString:
     """A tier is always shown with its meaning."""
     return format_html(
@@ -44,6 +54,27 @@ def tier(number: int) -> SafeString:
 
 
 @register.simple_tag
+def status(credential: Credential) -> SafeString:
+    tones = {"active": "good", "expired": "warn", "revoked": "plain"}
+    return badge(credential.status.capitalize(), tones[credential.status])
+
+
+@register.simple_tag
+def ago(moment: datetime | None) -> str:
+    """How long ago or how far ahead, with the exact time on hover."""
+    if moment is None:
+        return "Never"
+    now = timezone.now()
+    if moment > now:
+        words = f"In {timeuntil(moment, now, depth=1)}"
+    elif now - moment < timedelta(minutes=1):
+        words = "Just now"
+    else:
+        words = f"{timesince(moment, now, depth=1)} ago"
+    return format_html('<time title="{}">{}</time>', f"{moment:%Y-%m-%d %H:%M} UTC", words)
+
+
+@register.simple_tag
 def code(text: str) -> SafeString:
     return format_html(
         '<div class="al-code"><pre>{}</pre>'
@@ -51,6 +82,16 @@ def code(text: str) -> SafeString:
         text,
         icon("content_copy"),
     )
+
+
+register.simple_tag(trail_url, name="trail")
+
+
+@register.simple_tag
+def history(resource_type: str, resource_id: object) -> SafeString:
+    """A button to the changes of one thing in the audit trail."""
+    address = trail_url(resource_type=resource_type, resource_id=resource_id)
+    return format_html('<a class="al-button" href="{}">{}History</a>', address, icon("history"))
 
 
 @register.simple_tag

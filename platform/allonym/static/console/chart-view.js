@@ -16,29 +16,33 @@ customElements.define("chart-view", class extends HTMLElement {
     this.chart?.destroy();
   }
 
-  dataset(series, index) {
+  drawn(series, index) {
     const { kind, labels } = this.content;
     const colour = (hue) => `hsl(${hue}, 68%, 60%)`;
     const own = colour(series.hue ?? this.palette[index % this.palette.length]);
+    const curve = kind === "curve";
+    const points = () => series.values.map((y, at) => ({ x: series.xs[at], y, name: series.names[at] }));
     return {
       label: series.name,
-      data: series.values,
+      data: curve ? points() : series.values,
+      showLine: true,
       backgroundColor: kind === "types" ? labels.map((type) => colour(Allonym.hue(type))) : own,
       borderColor: own,
-      borderWidth: kind === "line" ? 2 : 0,
+      borderWidth: kind === "line" || curve ? 2 : 0,
       borderRadius: 2,
       maxBarThickness: 26,
-      pointRadius: 2,
+      pointRadius: !curve ? 2 : series.values.length > 1 ? 3 : 7,
       spanGaps: true,
-      cubicInterpolationMode: "monotone",
+      cubicInterpolationMode: curve ? "default" : "monotone",
     };
   }
 
   draw() {
-    const { kind, labels, series, unit, description } = this.content;
+    const { kind, labels, series, unit, description, x_title, y_title } = this.content;
     const style = getComputedStyle(this);
     const color = style.getPropertyValue("--al-subtle");
     const sideways = kind === "ranking" || kind === "types";
+    const curve = kind === "curve";
     const stacked = kind === "stacked";
     const amount = (value) => `${value.toLocaleString("en", { maximumSignificantDigits: 7 })}${unit}`;
     const whole = series.every(({ values }) => values.every((value) => Number.isInteger(value ?? 0)));
@@ -48,26 +52,36 @@ customElements.define("chart-view", class extends HTMLElement {
       border: { color: style.getPropertyValue("--al-line") },
       ticks: { color, maxRotation: 0, autoSkip: !sideways, autoSkipPadding: 18 },
     };
-    const amounts = {
+    const amounts = (title) => ({
+      title: { display: Boolean(title), text: title, color },
       stacked,
       beginAtZero: true,
       grid: { color: style.getPropertyValue("--al-line") },
       border: { display: false },
-      ticks: { color, maxTicksLimit: 5, callback: amount, precision: whole ? 0 : undefined },
-    };
+      ticks: { color, maxTicksLimit: 5, callback: amount, precision: whole && !curve ? 0 : undefined },
+    });
+    const label = ({ raw, dataset }) =>
+      curve
+        ? ` ${raw.name}: ${y_title} ${amount(raw.y)}, ${x_title} ${amount(raw.x)}`
+        : ` ${dataset.label}: ${amount(raw)}`;
     const canvas = Allonym.element("canvas", { role: "img", ariaLabel: description });
     this.chart?.destroy();
     this.replaceChildren(canvas);
     Chart.defaults.font.family = "Inter";
     this.chart = new Chart(canvas, {
-      type: kind === "line" ? "line" : "bar",
-      data: { labels, datasets: series.map((one, index) => this.dataset(one, index)) },
+      type: { line: "line", curve: "scatter" }[kind] ?? "bar",
+      data: { labels, datasets: series.map((one, index) => this.drawn(one, index)) },
       options: {
         animation: false,
         maintainAspectRatio: false,
         indexAxis: sideways ? "y" : "x",
-        interaction: { mode: "index", intersect: false, axis: sideways ? "y" : "x" },
-        scales: sideways ? { x: amounts, y: names } : { x: names, y: amounts },
+        interaction: curve
+          ? { mode: "nearest", intersect: false }
+          : { mode: "index", intersect: false, axis: sideways ? "y" : "x" },
+        scales: {
+          x: sideways || curve ? amounts(x_title) : names,
+          y: sideways ? names : amounts(y_title),
+        },
         plugins: {
           legend: {
             display: series.length > 1 || stacked,
@@ -76,7 +90,7 @@ customElements.define("chart-view", class extends HTMLElement {
           },
           tooltip: {
             filter: (item) => item.raw !== null,
-            callbacks: { label: (item) => ` ${item.dataset.label}: ${amount(item.raw)}` },
+            callbacks: { label },
           },
         },
       },

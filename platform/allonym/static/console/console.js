@@ -74,3 +74,16 @@ document.addEventListener("click", async (event) => {
 document.addEventListener("change", (event) => {
   if (event.target.matches("[data-submit]")) event.target.form.requestSubmit();
 });
+
+// Reloading a page that shows a new secret must not send its form again.
+document.addEventListener("DOMContentLoaded", () => {
+  const next = document.querySelector("[data-shown-once]")?.dataset.shownOnce;
+  if (next) history.replaceState(null, "", next);
+});
+
+// Ticking "privileged" moves the floor to its safe default. Moving it back is then a choice.
+document.addEventListener("change", ({ target }) => {
+  if (target.name !== "privileged" || !target.checked) return;
+  const floor = target.form.elements.minimum_inference_tier;
+  if (floor) floor.value = "1";
+});
