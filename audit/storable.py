@@ -27,7 +27,10 @@ def storable(row: LogRow) -> Values:
     elif isinstance(row, AuditLog) and row.action == ATTEMPT:
         row.masking = _masking(row.details)
     given = vars(row)
-    return {name: convert(given[name]) for name, convert in _converters(type(row))}
+    values = {name: convert(given[name]) for name, convert in _converters(type(row))}
+    if empty := [name for name in _required(type(row)) if values[name] is None]:
+        raise ValueError(f"An audit row needs a value for: {', '.join(empty)}")
+    return values
 
 
 def _summarize_findings(row: RoutingLog) -> None:
@@ -65,6 +68,11 @@ def _converters(model: type[LogRow]) -> list[tuple[str, Callable[[Any], Any]]]:
         for field in model._meta.fields
         if field.name not in ("id", "mac")
     ]
+
+
+@cache
+def _required(model: type[LogRow]) -> list[str]:
+    return [name for name, _ in _converters(model) if not model._meta.get_field(name).null]
 
 
 def _clean(text: str) -> str:
