@@ -48,7 +48,7 @@ class _Held(NamedTuple):
 _by_key: LRUCache[bytes, _Held] = LRUCache(10_000)
 _engines: LRUCache[int, tuple[int, Engine]] = LRUCache(1000)  # by project, with its version's id
 _lock = threading.Lock()
-_building = [threading.Lock() for _ in range(16)]
+_building: dict[int, threading.Lock] = {}  # one each, so no project waits for another's lists
 
 
 def cached_snapshot(key: str) -> Snapshot | None:
@@ -81,7 +81,9 @@ def project_snapshot(project: Project) -> Snapshot:
 
 def engine_for(project_id: int, version: PolicyVersion) -> Engine:
     """Kept, and built by one thread only, since long lists take seconds to build."""
-    with _building[project_id % len(_building)]:
+    with _lock:
+        building = _building.setdefault(project_id, threading.Lock())
+    with building:
         with _lock:
             kept = _engines.get(project_id)
         if kept and kept[0] == version.pk:

@@ -7,11 +7,15 @@ from typing import Any, TypeVar
 import pydantic
 from django.core.exceptions import ValidationError
 
+from anonymization.engine.actions import Action
 from anonymization.engine.entity_types import BUILT_IN
 from anonymization.engine.policy import Policy, RemoteAnalyzer
 from tenants.changes import tier_name
 
 M = TypeVar("M", bound=pydantic.BaseModel)
+
+_HELD_BACK = (Action.BLOCK, Action.LOCAL_ONLY)
+_USUAL_THRESHOLDS = 0.7  # above this, whole rules stop counting
 
 
 def parsed(model: type[M], data: Any, *, naming_unknown_keys: bool = True) -> M:
@@ -54,8 +58,17 @@ def check_types(policy: Policy, listed: Collection[str], spared: Collection[str]
         raise ValidationError({"types": "This policy would detect nothing at all."})
 
 
+def check_scores(policy: Policy) -> None:
+    for pattern in policy.patterns:
+        if pattern.score < (threshold := policy.threshold(pattern.type)):
+            raise ValidationError(
+                f"A pattern for {pattern.type} scores {pattern.score:g}, below that type's "
+                f"threshold of {threshold:g}, so it would never find anything."
+            )
+
+
 def detected(policy: Policy, listed: Collection[str]) -> set[str]:
-    own = {name for name in (*policy.own_types, *listed) if policy.types.get(name, True)}
+    own = {name for name in (*policy.own_types, *listed) if policy.uses_own(name)}
     return own | (policy.built_in_types & BUILT_IN.keys())
 
 
@@ -64,10 +77,16 @@ def risks(old: Policy, new: Policy, listed: Collection[str]) -> Iterator[str]:
         yield f"Text, names and identifiers included, will go verbatim to {tier_name(tier)}."
     if new.unreadable_content == "allow" != old.unreadable_content:
         yield "Images, audio and files will leave unread, with whatever they show."
-    if dropped := sorted(
-        (_replaced(old, listed) - _replaced(new, listed)) & _still_named(new, listed)
-    ):
+    lost = (_replaced(old, listed) - _replaced(new, listed)) & _still_named(new, listed)
+    if dropped := sorted(lost | (old.built_in_types - new.built_in_types) & _replaced(old, listed)):
         yield f"Values of these types will leave in clear: {', '.join(dropped)}."
+    kept = sorted(_replaced(old, listed) & _replaced(new, listed))
+    if freed := [
+        n for n in kept if old.action(n) in _HELD_BACK and new.action(n) not in _HELD_BACK
+    ]:
+        yield f"Requests that hold these types may then leave tier 1: {', '.join(freed)}."
+    if raised := [n for n in kept if new.threshold(n) > max(old.threshold(n), _USUAL_THRESHOLDS)]:
+        yield f"Only the surest finds of these types will be masked: {', '.join(raised)}."
 
 
 def _replaced(policy: Policy, listed: Collection[str]) -> set[str]:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from django.core.exceptions import ValidationError
 
-from anonymization.engine.policy import Policy
+from anonymization.engine.policy import AllowPreset, Policy
 from anonymization.models import ListEntry, PolicyVersion, RecognizerConfig, StoredPolicy
 from anonymization.models.policies import VersionedRow
 from anonymization.policies import checks, versions
-from anonymization.policies.rows import id_ranges
+from anonymization.policies.rows import BATCH, id_ranges, update_rows
 from audit.actor import Actor
 from audit.record import record
 from tenants.access import Permission
@@ -27,7 +27,7 @@ from tenants.changes import (
     write,
 )
 
-_BATCH = 2000
+_ALLOW_PRESETS = get_args(AllowPreset)
 _ROWS: dict[str, type[VersionedRow]] = {"entries": ListEntry, "recognizers": RecognizerConfig}
 
 
@@ -41,15 +41,22 @@ class Change:
     settings: dict[str, Any]
     added: list[VersionedRow] = field(default_factory=list)
     removed: list[VersionedRow] = field(default_factory=list)
+    risks: list[str] = field(default_factory=list)  # beside those that the settings show
     summary: str = ""
     same_as: PolicyVersion | None = None
     saved: Saved = field(default=Saved(Outcome.UNCHANGED))
 
     def set(self, settings: Mapping[str, Any]) -> None:
         for key in settings.keys() - versions.SETTINGS:
-            raise ValidationError({key: checks.unknown_key(key, Policy.model_fields)})
+            elsewhere = "This is no setting: lists and recognizers are changed by themselves."
+            known = key in versions.IN_ROWS
+            cause = elsewhere if known else checks.unknown_key(key, Policy.model_fields)
+            raise ValidationError({key: cause})
         policy = checks.parsed(Policy, self.settings | dict(settings))
         self.settings = policy.model_dump(mode="json", include=set(versions.SETTINGS))
+        # Another order is no change.
+        self.settings["apply_at_tiers"] = sorted(set(policy.apply_at_tiers))
+        self.settings["allow_presets"] = [p for p in _ALLOW_PRESETS if p in policy.allow_presets]
 
 
 class Counts(NamedTuple):
@@ -133,8 +140,9 @@ def _publish(change: Change, confirmed: bool) -> Saved:
     old, new = versions.without_lists(change.base), versions.without_lists(version)
     listed = versions.listed_types(version)
     checks.check_types(new, listed, {*old.types, *old.thresholds, *old.actions})
+    checks.check_scores(new)
     users = [project.slug for project in versions.projects_of(policy)]
-    risks = list(checks.risks(old, new, listed))
+    risks = [*change.risks, *checks.risks(old, new, listed)]
     require_confirmation(risks, confirmed)
     policy.version = number
     policy.save(update_fields=["version"])
@@ -164,10 +172,8 @@ def _write_rows(change: Change, number: int) -> dict[str, list[str]]:
         added, removed = _of(model, change.added), _of(model, change.removed)
         for row in added:
             row.pk, row.added_in, row.removed_in = None, number, None
-        model._base_manager.bulk_create(added, _BATCH)
-        for start in range(0, len(removed), _BATCH):
-            ids = [row.pk for row in removed[start : start + _BATCH]]
-            model._base_manager.filter(pk__in=ids).update(removed_in=number)
+        model._base_manager.bulk_create(added, BATCH)
+        update_rows(model, [row.pk for row in removed], removed_in=number)
         moved |= {f"{name}_added": id_ranges(added), f"{name}_removed": id_ranges(removed)}
     return {key: ranges for key, ranges in moved.items() if ranges}
 

@@ -12,10 +12,14 @@ from django.core.exceptions import ValidationError
 
 from anonymization.engine.entity_types import BUILT_IN
 from anonymization.engine.vocabulary import is_common
-from anonymization.policies.lists import MAX_ENTRIES, checked, identity
-from anonymization.policies.versions import Entry
+from anonymization.models import StoredPolicy
+from anonymization.policies.lists import MAX_ENTRIES, check_same_type, checked, identity
+from anonymization.policies.versions import Entry, entries_of, live_version
 from anonymization.tables import Row, TableError, sheets
+from audit.actor import Actor
+from audit.record import record
 from audit.spreadsheets import as_text, from_text
+from tenants.access import Permission, require
 
 _VALUE_HEADINGS = frozenset(
     """
@@ -53,6 +57,21 @@ def read_file(file: IO[bytes], kind: str, default_type: str = "") -> Preview:
         raise ValidationError("The workbook has several sheets. Write `value` above the list.")
     values = (value for rows in headed or tables for value in _values(rows))
     return _preview(values, kind, default_type)
+
+
+def export_list(policy: StoredPolicy, actor: Actor, kind: str) -> bytes:
+    """The live list as CSV. That someone took a copy goes into the audit trail."""
+    require(actor, policy.tenant, Permission.READ_CONFIDENTIAL)
+    entries = entries_of(live_version(policy), kind)
+    record(
+        actor,
+        "policy.list_exported",
+        tenant=policy.tenant.slug,
+        resource_type="policy",
+        resource_id=policy.pk,
+        details={"name": policy.name, "list": kind, "entries": len(entries)},
+    )
+    return export(entries)
 
 
 def export(entries: Iterable[Entry]) -> bytes:
@@ -114,10 +133,12 @@ def _preview(values: Iterable[tuple[int, str, str]], kind: str, default_type: st
         entity_type = "_".join(named.upper().replace("-", " ").split()) or default_type
         try:
             entry = checked(Entry(kind, from_text(value), entity_type))
+            first = entries.setdefault(identity(entry), entry)
+            check_same_type(first, entry)
         except ValidationError as error:
             causes = (f"{name}: {messages[0]}" for name, messages in error.message_dict.items())
             raise ValidationError(f"Row {number}, {' '.join(causes)}") from None
-        preview.repeated += entries.setdefault(identity(entry), entry) is not entry
+        preview.repeated += first is not entry
     if not 0 < len(entries) <= MAX_ENTRIES:
         raise ValidationError(
             f"A list has from 1 to {MAX_ENTRIES:,} entries; this has {len(entries):,}."

@@ -1,6 +1,6 @@
 """Changing a policy's allow and deny lists."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from django.core.exceptions import ValidationError
 
@@ -9,7 +9,7 @@ from anonymization.engine.policy import DenyEntry
 from anonymization.models import ListEntry, ListKind, StoredPolicy
 from anonymization.policies.checks import parsed
 from anonymization.policies.editing import Change, Counts, editing
-from anonymization.policies.rows import digest_of, rows_of, sealed
+from anonymization.policies.rows import digest_of, rows_of, sealed, update_rows
 from anonymization.policies.versions import Entry
 from audit.actor import Actor
 from tenants.changes import UNSTORABLE
@@ -26,11 +26,24 @@ def add_entries(policy: StoredPolicy, actor: Actor, entries: Iterable[Entry]) ->
 
 
 def replace_list(
-    policy: StoredPolicy, actor: Actor, kind: str, entries: Iterable[Entry], *, of_type: str = ""
+    policy: StoredPolicy,
+    actor: Actor,
+    kind: str,
+    entries: Sequence[Entry],
+    *,
+    of_type: str = "",
+    confirmed: bool = False,
 ) -> Counts:
-    """With `of_type`, deny entries of other types stay."""
-    with editing(policy, actor) as change:
-        replace(change, kind, entries, **({"type": of_type} if of_type else {}))
+    """With `of_type`, deny entries of other types stay as they are."""
+    with editing(policy, actor, confirmed=confirmed) as change:
+        among = {}
+        if of_type and kind == "deny":
+            among["type"] = checked(Entry(kind, "any", of_type)).type
+        replace(change, kind, entries, **among)
+        # An export that has failed upstream looks just like an empty list.
+        if kind == "deny" and change.removed and not entries:
+            count = len(change.removed)
+            change.risks.append(f"No entry replaces the {count:,} that go off the deny list.")
     return Counts(len(change.added), len(change.removed))
 
 
@@ -58,19 +71,62 @@ def identity(entry: Entry) -> str:
     return folded(entry.value) if entry.kind == "deny" else entry.value.casefold()
 
 
-def add(change: Change, entries: Iterable[Entry], *, from_file: bool = False) -> set[str]:
-    """Returns the digests of all the entries given."""
-    policy, live = change.policy, rows_of(ListEntry, change.base).defer("encrypted")
-    wanted = {digest_of(policy, e.kind, identity(e)): e for e in map(checked, entries)}
-    few = len(wanted) <= _LOOKED_UP_ONE_BY_ONE
-    present = {row.digest: row for row in (live.filter(digest__in=wanted) if few else live)}
-    if live.count() + len(wanted.keys() - present.keys()) > MAX_ENTRIES:
+def add(change: Change, entries: Iterable[Entry]) -> None:
+    _add(change, _by_digest(change.policy, entries))
+    _check_size(change)
+
+
+def replace(change: Change, kind: str, entries: Iterable[Entry], **among: object) -> None:
+    """Removes, of the rows that fit `among`, those that are not given."""
+    wanted = _by_digest(change.policy, (entry._replace(kind=kind) for entry in entries))
+    _add(change, wanted, from_file=bool(among.get("from_file")), retyping=among.get("type"))
+    rows = rows_of(ListEntry, change.base).filter(kind=kind, **among)
+    found = rows.values_list("pk", "digest")
+    change.removed += (ListEntry(pk=pk, kind=kind) for pk, digest in found if digest not in wanted)
+    _check_size(change)
+
+
+def _by_digest(policy: StoredPolicy, entries: Iterable[Entry]) -> dict[str, Entry]:
+    wanted: dict[str, Entry] = {}
+    for number, given in enumerate(entries, 1):
+        try:
+            entry = checked(given)
+            first = wanted.setdefault(digest_of(policy, entry.kind, identity(entry)), entry)
+            check_same_type(first, entry)
+        except ValidationError as error:
+            place = f"Entry {number}: " if number > 1 else ""
+            causes = error.message_dict.items()
+            raise ValidationError({name: place + said[0] for name, said in causes}) from None
+    return wanted
+
+
+def check_same_type(first: Entry, repeat: Entry) -> None:
+    """Types can have different actions, so neither may win unnoticed."""
+    if first.type != repeat.type:
+        raise ValidationError({"type": f"This value is also listed as {first.type}. Keep one."})
+
+
+def _check_size(change: Change) -> None:
+    growth = len(change.added) - len(change.removed)
+    if growth > 0 and rows_of(ListEntry, change.base).count() + growth > MAX_ENTRIES:
         raise ValidationError(f"A policy's lists hold up to {MAX_ENTRIES:,} entries.")
+
+
+def _add(
+    change: Change, wanted: dict[str, Entry], *, from_file: bool = False, retyping: object = None
+) -> None:
+    """`retyping` is the only type that an entry may lose; None means any."""
+    policy, live = change.policy, rows_of(ListEntry, change.base).order_by()
+    rows = live.filter(digest__in=wanted) if len(wanted) <= _LOOKED_UP_ONE_BY_ONE else live
+    present = {row[0]: row[1:] for row in rows.values_list("digest", "pk", "type", "from_file")}
+    adopted = []
     for digest, entry in wanted.items():
-        if row := present.get(digest):
-            if row.type == entry.type:
+        if digest in present:
+            pk, stored_type, was_from_file = present[digest]
+            if stored_type == entry.type or retyping not in (None, stored_type):
+                adopted += [pk] if from_file and not was_from_file else []
                 continue
-            change.removed.append(row)
+            change.removed.append(ListEntry(pk=pk, kind=entry.kind))
         change.added.append(
             ListEntry(
                 policy=policy,
@@ -81,12 +137,4 @@ def add(change: Change, entries: Iterable[Entry], *, from_file: bool = False) ->
                 from_file=from_file,
             )
         )
-    return set(wanted)
-
-
-def replace(change: Change, kind: str, entries: Iterable[Entry], **among: object) -> None:
-    """Removes, of the rows that fit `among`, those that are not given."""
-    given = (entry._replace(kind=kind) for entry in entries)
-    kept = add(change, given, from_file=bool(among.get("from_file")))
-    rows = rows_of(ListEntry, change.base).filter(kind=kind, **among).defer("encrypted")
-    change.removed += (row for row in rows if row.digest not in kept)
+    update_rows(ListEntry, adopted, from_file=True)

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 import orjson
 from django.core.exceptions import ValidationError
 
+from anonymization.engine.deadline import Deadline
+from anonymization.engine.errors import DetectionError
+from anonymization.engine.normalizing import normalize
 from anonymization.engine.policy import Gliner, Pattern, RemoteAnalyzer
 from anonymization.models import ApprovedModel, RecognizerConfig, StoredPolicy
 from anonymization.policies.editing import Change, editing
@@ -44,9 +47,7 @@ def add(change: Change, configs: Iterable[Recognizer], *, from_file: bool = Fals
     """Returns the digests of all the configs given."""
     policy, digests = change.policy, set()
     present = set(rows_of(RecognizerConfig, change.base).values_list("digest", flat=True))
-    for config in configs:
-        if isinstance(config, RemoteAnalyzer):
-            config = config.model_copy(update={"url": checked_url("url", config.url)})
+    for config in map(tidied, configs):
         kind, text = _stored_form(config)
         digests.add(digest := digest_of(policy, kind, text))
         if digest not in present:
@@ -57,20 +58,47 @@ def add(change: Change, configs: Iterable[Recognizer], *, from_file: bool = Fals
             change.added.append(row)
     if len(present) > MAX_RECOGNIZERS:
         raise ValidationError(f"A policy holds up to {MAX_RECOGNIZERS} patterns and recognizers.")
+    if from_file:
+        rows_of(RecognizerConfig, change.base).filter(digest__in=digests).update(from_file=True)
     return digests
+
+
+def tidied(config: Recognizer) -> Recognizer:
+    if isinstance(config, RemoteAnalyzer):
+        return config.model_copy(update={"url": checked_url("url", config.url)})
+    return config
+
+
+def try_pattern(pattern: Pattern, text: str) -> list[tuple[int, int]]:
+    """Where it matches, read as the engine reads: normalized, and under the time limit."""
+    from anonymization.engine.recognizers.patterns import pattern_recognizer
+
+    _check_pattern(pattern)
+    copy = normalize(text)
+    try:
+        finds = pattern_recognizer(pattern).scan([copy.text], Deadline())[0]
+    except DetectionError:
+        raise ValidationError({"regex": "The pattern takes too long on this text."}) from None
+    return [copy.original_span(find.start, find.end) for find in finds]
+
+
+def _check_pattern(pattern: Pattern) -> None:
+    # Imported late, because it brings in Presidio, which would slow every command.
+    from anonymization.engine.recognizers.patterns import check_pattern
+
+    try:
+        check_pattern(pattern)
+    except ValueError as error:
+        raise ValidationError({"regex": str(error)}) from None
 
 
 def check_recognizer(config: Recognizer, actor: Actor) -> None:
     """A platform administrator who adds a GLiNER model approves it by that."""
     if isinstance(config, Pattern):
-        from anonymization.engine.recognizers.patterns import check_pattern
-
-        try:
-            check_pattern(config)
-        except ValueError as error:
-            raise ValidationError({"regex": str(error)}) from None
+        _check_pattern(config)
     elif isinstance(config, Gliner):
         model = {"model": config.model, "revision": config.revision}
+        validate(ApprovedModel(**model), list(model))
         if not ApprovedModel.objects.filter(**model).exists():
             if not is_platform_admin(actor):
                 raise ValidationError(

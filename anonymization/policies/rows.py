@@ -1,6 +1,6 @@
 """List entries and recognizer configs as encrypted rows, and which of them a version holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from django.db.models import Q, QuerySet
@@ -12,6 +12,7 @@ from keystore.cipher import decrypt, encrypt, keyed_hash
 R = TypeVar("R", bound=VersionedRow)
 
 PURPOSE = "policies"
+BATCH = 2000
 
 
 def rows_in(model: type[R], policy_id: int, number: int) -> QuerySet[R]:
@@ -22,6 +23,11 @@ def rows_in(model: type[R], policy_id: int, number: int) -> QuerySet[R]:
 
 def rows_of(model: type[R], version: PolicyVersion) -> QuerySet[R]:
     return rows_in(model, version.policy_id, version.number)
+
+
+def update_rows(model: type[R], ids: Sequence[int], **values: object) -> None:
+    for start in range(0, len(ids), BATCH):
+        model._base_manager.filter(pk__in=ids[start : start + BATCH]).update(**values)
 
 
 def digest_of(policy: StoredPolicy, kind: str, identity: str) -> str:

@@ -65,6 +65,20 @@ def recognizer_of(row: RecognizerConfig) -> Recognizer:
     return KINDS[row.kind].model_validate_json(opened(row.policy_id, row.encrypted))
 
 
+def public_fields(config: Recognizer) -> dict[str, Any]:
+    """In a config file's shape, without a server's key."""
+    return {"kind": "pattern"} | config.model_dump(mode="json", exclude={"key"})
+
+
+def described(row: ListEntry | RecognizerConfig, *, in_clear: bool = True) -> dict[str, Any]:
+    outline = {"id": row.pk, "kind": row.kind} | ({"type": row.type} if row.type else {})
+    if not in_clear:
+        return outline
+    if isinstance(row, ListEntry):
+        return outline | {"value": entry_of(row).value}
+    return outline | public_fields(recognizer_of(row))
+
+
 def draft_entries(version: PolicyVersion) -> list[Entry]:
     if not version.encrypted_draft_entries:
         return []

@@ -16,6 +16,7 @@ COMMANDS = {
     "admin reset NAME": "give a locked-out user a new password",
     "apply FILE": "create or update providers, models, tenants and projects",
     "key create TENANT/PROJECT": "print a new API key",
+    "token create USER": "print a new personal token for the management API",
     "explain TENANT/PROJECT": "print what happens to each type and for each model",
     "anonymize [FILE]": "print text with placeholders",
     "deanonymize [FILE]": "print text with the values put back",

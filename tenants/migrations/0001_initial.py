@@ -1,9 +1,10 @@
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
-import tenants.models.providers
 from django.conf import settings
 from django.db import migrations, models
+
+import tenants.models.providers
 
 
 class Migration(migrations.Migration):

@@ -119,6 +119,12 @@ class Provider(Configured):
     def has_api_key(self) -> bool:
         return bool(self.encrypted_api_key)
 
+    def set_tier(self, tier: int) -> None:
+        """A location that cannot go with the new tier returns to its default."""
+        if (tier == 1) != (self.location == "local"):
+            self.location = ""
+        self.tier = tier
+
 
 class ModelRoute(models.Model):
     """A model name that callers ask for. A tenant's own hides a shared one of the same name."""

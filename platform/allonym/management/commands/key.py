@@ -4,7 +4,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 
-from allonym.commands import command_actor, named_project
+from allonym.commands import add_credential_arguments, command_actor, named_project
 from tenants.keys import create_key
 
 
@@ -15,11 +15,11 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("verb", choices=["create"])
         parser.add_argument("project", metavar="TENANT/PROJECT")
-        parser.add_argument("--name", default="", help="what the key is used for")
+        add_credential_arguments(parser)
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        project = named_project(options["project"])
+    def handle(self, *, project: str, name: str, expires_at: Any, **_: Any) -> str:
         try:
-            self.stdout.write(create_key(project, command_actor(), name=options["name"]))
+            owner = named_project(project)
+            return create_key(owner, command_actor(), name=name, expires_at=expires_at)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None

@@ -1,0 +1,58 @@
+"""Every route of the management API."""
+
+from django.urls import URLPattern, URLResolver, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.routers import Route, SimpleRouter
+
+from allonym.api import (
+    accounts,
+    keys,
+    lists,
+    policies,
+    projects,
+    recognizers,
+    routing,
+    tenancy,
+    usage,
+)
+from allonym.api.base import ID, SLUG
+
+TENANT = f"tenants/(?P<tenant>{SLUG})"
+PROJECT = f"{TENANT}/projects/(?P<slug>{SLUG})"
+POLICY = f"{TENANT}/policies/(?P<policy>{ID})"
+
+
+class Router(SimpleRouter):
+    """PUT on a collection is its view's `replace`."""
+
+    collection = {"get": "list", "post": "create", "put": "replace"}
+    routes = [
+        Route("^{prefix}/$", collection, "{basename}-list", False, {}),
+        *SimpleRouter.routes[1:],
+    ]
+
+
+router = Router()
+router.register("tokens", accounts.Tokens, "token")
+router.register("providers", routing.Providers, "shared-provider")
+router.register("routes", routing.Routes, "shared-route")
+router.register("gliner-models", recognizers.ApprovedModels, "gliner-model")
+router.register("tenants", tenancy.Tenants, "tenant")
+router.register(f"{TENANT}/members", tenancy.Members, "member")
+router.register(f"{TENANT}/projects", projects.Projects, "project")
+router.register(f"{PROJECT}/keys", keys.Keys, "key")
+router.register(f"{TENANT}/providers", routing.Providers, "provider")
+router.register(f"{TENANT}/routes", routing.Routes, "route")
+router.register(f"{TENANT}/policies", policies.Policies, "policy")
+router.register(f"{POLICY}/versions", policies.Versions, "version")
+router.register(f"{POLICY}/lists/(?P<kind>allow|deny)", lists.Lists, "entry")
+router.register(f"{POLICY}/recognizers", recognizers.Recognizers, "recognizer")
+router.register(f"{TENANT}/usage", usage.Usage, "usage")
+
+app_name = "api"
+urlpatterns: list[URLPattern | URLResolver] = [
+    path("", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("me/", accounts.Me.as_view({"get": "retrieve"}), name="me"),
+    *router.urls,
+]
