@@ -27,10 +27,9 @@ LABELS = {
     "PERPART": Label.ANY,
     "HANDLE": Label.ANY,
     "PRECEDENT": Label.ANY,
-    "CREATIVE_WORK": Label.ANY,
+    "CREATIVE_WORK": Label.MAYBE_PERSON,
     "LIT": Label.MAYBE_PERSON,
-    "RS": Label.NO_PERSON,
-    "MISC": Label.NO_PERSON,
+    "RS": Label.MAYBE_ORGANIZATION,
 }
 TITLES = re.compile(
     r"(?:(?:mr|mrs|ms|miss|dr|prof|professor|sir|lord|lady|judge|justice|herrn?|frau|mme|mmes|mlle"

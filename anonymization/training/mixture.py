@@ -33,6 +33,7 @@ REAL = {
 }
 GENERATED = {"en": 15, "de": 11, "fr": 8, "it": 9}
 SOURCE_CODE, INTERFACE = 5, 0.7
+SWAPPED_NAMES = 0.45
 LETTERS = re.compile(r"([^\W\d_]+)")
 PARTICLES = frozenset(
     {"de", "di", "du", "des", "del", "della", "von", "der", "of", "the", "and", "und", "et", "für"}
@@ -79,17 +80,18 @@ class Mixture:
     def _real(self, name: str) -> Iterator[Example]:
         rng, language = self._rng, name[:2]
         passages = [passage for example in self._corpora[name] for passage in self._cut(example)]
-        for turn in range(10**6):
+        while True:
             rng.shuffle(passages)
             for passage in passages:
                 if name.endswith("lowercase"):
                     passage = self._doubted(passage, any_case=True)
                     if rng.random() < 0.75:
                         passage = [self._recapitalized(stretch, language) for stretch in passage]
-                # The more often a passage has been read, the less its own names can teach.
-                swapped = min(0.15 + 0.15 * turn, 0.55)
                 yield self._restyled(
-                    [self._swapped(s, language) if rng.random() < swapped else s for s in passage]
+                    [
+                        self._swapped(s, language) if rng.random() < SWAPPED_NAMES else s
+                        for s in passage
+                    ]
                 )
 
     def _cut(self, example: Example) -> Iterator[Example]:

@@ -57,7 +57,7 @@ class Words:
             row = traits.get(word)
             return row is not None and len(word) > 2 and max(row[2:5] + row[7:10] + row[11:]) <= 2
 
-        self.persons, self.firms, self.places = sure(2, 11), sure(3, 10), sure(4, 12)
+        self.persons, self.places = sure(2, 11), sure(4, 12)
         self.common = {
             language: list(filter(plain, wordfreq.top_n_list(language, size, "large")[300:]))
             for language, size in (("en", 90_000), ("de", 150_000), ("fr", 20_000), ("it", 20_000))
@@ -95,10 +95,12 @@ class Values:
             "plaingiven": lambda: _ascii(self._name(0)),
             "plainfamily": lambda: _ascii(self._name(1)),
             "townname": self._town,
-            "firmname": lambda: rng.choice(self._words.firms),
+            "firmname": lambda: rng.choice(self._topics["firmname"]),
             "listedfirm": lambda: rng.choice(gazetteer.manufacturers()),
             "bankname": lambda: rng.choice(gazetteer.banks()),
             "medical": lambda: rng.choice(self._topics[medical]),
+            "clipped": lambda: rng.choice(self._topics[medical])[: rng.randint(3, 8)] + ".",
+            "program": lambda: _ascii(rng.choice(self._topics["techname"])),
             "medicalshort": lambda: rng.choice(self._topics["medicalshort"]),
             "techname": lambda: rng.choice(self._topics["techname"]),
             "coined": self._coined,
@@ -132,10 +134,9 @@ class Values:
         return (head[: len(head) // 2 + 1] + tail[len(tail) // 2 :]).title()
 
     def _coined(self) -> str:
-        words = self._words
-        return self._spliced(
-            self._rng.choice((words.firms, words.common["en"], words.common["it"]))
-        )
+        common = self._words.common
+        sources = (gazetteer.manufacturers(), self._topics["firmname"], common["en"], common["it"])
+        return self._spliced(self._rng.choice(sources)).split()[0]
 
     def _town(self) -> str:
         towns = self._rng.choices(self._towns, (5, 2, 2, 1))[0]
