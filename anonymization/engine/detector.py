@@ -58,7 +58,7 @@ class Detector:
                     {keys[item]: orjson.dumps(results[item], default=tuple) for item in unread}
                 )
         found = ((p, results[p.text, p.context]) for p in passages)
-        return [in_key(p.text, finds) if p.is_key and finds else finds for p, finds in found]
+        return [in_key(p, finds) if p.is_key and finds else finds for p, finds in found]
 
     def guard(self, texts: Sequence[str], deadline: Deadline) -> list[list[Find]]:
         """What the policy's guards still find in masked texts."""

@@ -81,11 +81,11 @@ class Document:
             if _IDENTIFYING_NUMBER.fullmatch(digits):
                 self.add_passage(Passage(digits, _words(key)), path, putter(holder, slot))
 
-    def add_key(self, holder: Any, name: str, path: str) -> None:
+    def add_key(self, holder: Any, name: str, path: str, *, of_tool: bool = False) -> None:
         def put(new: str) -> None:
             self._renamed.append((holder, {name: new}))
 
-        self.add_passage(Passage(name, is_key=True), f"{path}(key)", put)
+        self.add_passage(Passage(name, is_key=True, of_tool=of_tool), f"{path}(key)", put)
 
     def write(self, masked: Masked) -> None:
         """Rewrites the values in place. What holds no find is not touched."""

@@ -3,14 +3,16 @@
 import re
 
 from anonymization.engine.finds import TAGGER, Find
+from anonymization.engine.passages import Passage
 from anonymization.engine.vocabulary import is_common
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _SURE = 0.9
 
 
-def in_key(key: str, finds: list[Find]) -> list[Find]:
-    kept = [find for find in finds if find.recognizer != TAGGER or not _is_jargon(key, find)]
+def in_key(passage: Passage, finds: list[Find]) -> list[Find]:
+    key = passage.text
+    kept = [find for find in finds if find.recognizer != TAGGER or not _is_jargon(passage, find)]
     person = next((f for f in kept if f.type == "PERSON" and f.recognizer == TAGGER), None)
     if person is None or " " in key:
         return kept
@@ -19,10 +21,11 @@ def in_key(key: str, finds: list[Find]) -> list[Find]:
     return kept + [person._replace(start=word.start(), end=word.end()) for word in others]
 
 
-def _is_jargon(key: str, find: Find) -> bool:
+def _is_jargon(passage: Passage, find: Find) -> bool:
     """Any odd word is taken for a name here: `sku`, `k`, `tz`."""
+    key = passage.text
     words = [word for word in _WORD.findall(key, find.start, find.end) if not is_common(word)]
     if len(words) != 1:
         return not words and " " not in key
     sure = find.type == "PERSON" and find.score >= _SURE and len(words[0]) > 4
-    return not (sure or words[0].istitle())
+    return passage.of_tool or not (sure or words[0].istitle())

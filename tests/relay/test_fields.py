@@ -171,10 +171,10 @@ def test_settings_ids_and_schemas_go_out_unchanged(open_gateway, provider):
         "$schema": "http://json-schema.org/draft-07/schema#",
         "type": "object",
         "properties": {
-            "city": {"type": "string"},
+            **{name: {"type": "string"} for name in ("city", "cmd", "workdir", "tty", "Glob")},
             "n": {"type": "integer", "maximum": 9007199254740991},
         },
-        "required": ["city"],
+        "required": ["city", "cmd", "workdir"],
     }
     call = {
         "id": "call_4155552671",

@@ -121,7 +121,9 @@ class Reading:
                 holder[slot] = new
 
         if len(places) == 1:
-            self.document.add_passage(Passage(place.value, is_key=True, bare=True), place.path, put)
+            self.document.add_passage(
+                Passage(place.value, is_key=True, of_tool=True, bare=True), place.path, put
+            )
 
     def _object(self, place: Place, prose: bool, payloads: Collection[str] = ()) -> None:
         part = place.value
@@ -199,8 +201,12 @@ class Reading:
     def _keyword(self, member: Place, key: str) -> None:
         if member.slot in fields.SCHEMA_MAPS and isinstance(member.value, dict):
             for named in member.members(()):
-                self.document.add_key(*named)
+                self.document.add_key(*named, of_tool=True)
                 self._schema(named, named.slot)
+        elif member.slot == "required" and _are_texts(member.value):
+            for holder, slot, path in member.items():
+                name = Passage(holder[slot], is_key=True, of_tool=True)
+                self.document.add_passage(name, path, putter(holder, slot))
         elif member.slot in fields.SCHEMA_WORDS:
             if not str(member.value).startswith(_SCHEMA_SITE):
                 self._walk(member, Kind.SETTING, prose=True)
@@ -216,6 +222,10 @@ _TOP_LEVEL = {*KINDS, *fields.IDENTITIES}
 _SCHEMA = fields.SCHEMA_WORDS | fields.SCHEMA_MAPS | fields.SCHEMA_KEYWORDS | fields.SCHEMA_DATA
 _SCHEMA_SITE = ("http://json-schema.org/draft", "https://json-schema.org/draft")
 _WRAPPERS = ("file", "source", "image_url", "input_audio", "audio_url", "video_url")
+
+
+def _are_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def _is_data(key: str, value: Any, kind: str) -> bool:
