@@ -3,7 +3,7 @@
 from django.db import connection, transaction
 from django.utils import timezone
 
-from anonymization.memory import store
+from anonymization.memory import recent
 from anonymization.memory.errors import ThreadError
 from anonymization.models import Thread
 from audit.actor import Actor, scheduled_actor
@@ -60,7 +60,7 @@ def _end(thread: Thread, actor: Actor, action: str, *, numbers_stay_unused: bool
         resource_id=row.digest,
         details={"entries": row.size, "numbers_above": row.highest_number * numbers_stay_unused},
     )
-    store.forget(row)
+    recent.forget(row.pk)
     row.delete()
 
 
@@ -68,8 +68,9 @@ def _empty_the_log() -> None:
     """SQLite overwrites deleted rows, but its write-ahead log still holds their old pages."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
+            [patience] = cursor.execute("PRAGMA busy_timeout").fetchone()
             cursor.execute("PRAGMA busy_timeout = 200")  # writers wait while this does
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            cursor.execute(
-                f"PRAGMA busy_timeout = {connection.settings_dict['OPTIONS']['timeout'] * 1000}"
-            )
+            try:
+                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                cursor.execute(f"PRAGMA busy_timeout = {patience}")

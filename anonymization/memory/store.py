@@ -1,64 +1,62 @@
 """A thread's mapping in encrypted rows. A process reads only the rows that it has not yet seen."""
 
-import threading
+from datetime import datetime, timedelta
 
 import orjson
-from cachetools import TTLCache
+from django.db import transaction
+from django.utils import timezone
 
 from anonymization.engine.mapping import Entry, Mapping
+from anonymization.memory import recent
 from anonymization.models import Thread, ThreadEntries
 from keystore.cipher import decrypt, encrypt
 
 PURPOSE = "threads"
 
-_HELD_ENTRIES = 100_000
-_HELD_SECONDS = 300
-
-
-def _weight(mapping: Mapping) -> int:
-    return min(len(mapping.entries) + 10, _HELD_ENTRIES)
-
-
-_held: TTLCache[int, Mapping] = TTLCache(_HELD_ENTRIES, _HELD_SECONDS, getsizeof=_weight)
-_lock = threading.Lock()
+_MOST_SLACK = timedelta(minutes=1)
 
 
 def load(thread: Thread) -> Mapping:
-    """A copy of the caller's own, with at least the entries that `thread.size` counts."""
-    with _lock:
-        held = _held.get(thread.pk)
-    mapping = held.copy() if held else Mapping(numbers_above=thread.numbers_above)
+    """A copy of the caller's own, with the entries that `thread.size` counts, or later ones too."""
+    mapping = recent.copy_of(thread.pk) or Mapping(numbers_above=thread.numbers_above)
     if len(mapping.entries) < thread.size:
         rows = ThreadEntries.objects.filter(thread=thread, position__gte=len(mapping.entries))
-        for position, encrypted in rows.order_by("position").values_list("position", "encrypted"):
-            for entry in orjson.loads(
-                decrypt(PURPOSE, encrypted, bound_to=_place(thread, position))
-            ):
+        for encrypted in rows.order_by("position").values_list("encrypted", flat=True):
+            place = _place(thread, len(mapping.entries))
+            for entry in orjson.loads(decrypt(PURPOSE, encrypted, bound_to=place)):
                 mapping.add(Entry(*entry))
-        keep(thread, mapping)
+        recent.keep(thread.pk, mapping)
     return mapping
 
 
-def append(thread: Thread, mapping: Mapping) -> None:
-    """Stores the entries beyond `thread.size`. The caller holds the thread's row locked."""
-    if new := mapping.entries[thread.size :]:
-        data = encrypt(
-            PURPOSE, orjson.dumps(new, default=tuple), bound_to=_place(thread, thread.size)
-        )
-        ThreadEntries.objects.create(thread=thread, position=thread.size, encrypted=data)
-        thread.size, thread.highest_number = len(mapping.entries), mapping.highest_number
+def save(thread: Thread, mapping: Mapping, known: int, lifetime: timedelta) -> bool:
+    """Stores the entries after the first `known`, unless the thread has grown or ended since."""
+    if not (new := mapping.entries[known:]):
+        return prolong(thread, lifetime)
+    encrypted = encrypt(PURPOSE, orjson.dumps(new, default=tuple), bound_to=_place(thread, known))
+    with transaction.atomic():
+        if not Thread._base_manager.filter(pk=thread.pk, size=known).update(
+            size=len(mapping.entries),
+            highest_number=mapping.highest_number,
+            expires_at=expiry(lifetime),
+        ):
+            return False
+        ThreadEntries.objects.create(thread=thread, position=known, encrypted=encrypted)
+    recent.keep(thread.pk, mapping)
+    return True
 
 
-def keep(thread: Thread, mapping: Mapping) -> None:
-    """For a mapping whose entries are all committed."""
-    copy = mapping.copy()
-    with _lock:
-        _held[thread.pk] = copy
+def prolong(thread: Thread, lifetime: timedelta) -> bool:
+    """False if the thread has ended."""
+    latest = expiry(lifetime)
+    if timezone.now() + lifetime <= thread.expires_at <= latest:
+        return True
+    return bool(Thread._base_manager.filter(pk=thread.pk).update(expires_at=latest))
 
 
-def forget(thread: Thread) -> None:
-    with _lock:
-        _held.pop(thread.pk, None)
+def expiry(lifetime: timedelta) -> datetime:
+    """With a little slack, within which a message that brings nothing new needs no write."""
+    return timezone.now() + lifetime + min(lifetime / 100, _MOST_SLACK)
 
 
 def _place(thread: Thread, position: int) -> bytes:

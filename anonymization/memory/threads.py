@@ -1,14 +1,12 @@
-"""Conversation memory: an entity keeps its placeholder for as long as its thread lives.
-
-A thread is named here by the keyed hash of its id, which `choose_thread` gives.
-"""
+"""Conversation memory: an entity keeps its placeholder for as long as its thread lives."""
 
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
-from django.db import Error, connection, transaction
+from django.db import Error, IntegrityError, connection
 from django.utils import timezone
 
 from anonymization.engine.deadline import Deadline
@@ -26,12 +24,19 @@ LONGEST_ID = 256
 MOST_ENTRIES = 100_000
 
 
-def thread_digest(snapshot: Snapshot, thread_id: str) -> str:
-    if not 0 < len(thread_id.strip()) <= len(thread_id) <= LONGEST_ID:
-        raise ThreadError(
-            400, "invalid_request", f"A thread's id has 1 to {LONGEST_ID} characters."
-        )
-    return snapshot.engine.digest("thread", thread_id).hex()
+class _Choice(NamedTuple):
+    """A thread and when a call chose it, so that a call under way cannot undo an erasure."""
+
+    digest: str
+    made_at: datetime
+
+    @classmethod
+    def of(cls, handle: str) -> "_Choice":
+        digest, seconds = handle.split()
+        return cls(digest, datetime.fromtimestamp(float(seconds), UTC))
+
+    def handle(self) -> str:
+        return f"{self.digest} {self.made_at.timestamp()}"
 
 
 def digests_of(project_ids: Iterable[int], thread_id: str) -> list[str]:
@@ -42,81 +47,108 @@ def digests_of(project_ids: Iterable[int], thread_id: str) -> list[str]:
 def choose_thread(
     snapshot: Snapshot, thread_id: str | None, previous: str | None = None, *, start: bool = False
 ) -> str | None:
-    """Blocks only to follow a `previous` response. With `start`, a new thread if none is named."""
+    """A handle for one call's use of a thread. With `start`, a new thread if none is named.
+
+    Blocks only to follow a `previous` response.
+    """
     if thread_id is None and not previous and not start:
         return None
     if snapshot.policy.memory_ttl_seconds is None:
         message = "This project keeps no threads: its policy does not set memory_ttl_seconds."
         raise ThreadError(400, "invalid_request", message)
-    named = None if thread_id is None else thread_digest(snapshot, thread_id)
+    now = timezone.now()
+    named = None if thread_id is None else _digest(snapshot, thread_id)
     if not previous:
-        return named or thread_digest(snapshot, secrets.token_hex())
+        return _Choice(named or secrets.token_hex(20), now).handle()
     with _database():
-        responses = ThreadResponse.objects.filter(thread__expires_at__gt=timezone.now())
-        found = responses.filter(pk=_response_digest(snapshot, previous)).first()
-        if found is None:
-            message = "previous_response_id is unknown here, or its thread expired or was erased."
-            raise ThreadError(404, "thread_not_found", message)
-        if named not in (None, found.thread.digest):
-            raise ThreadError(400, "invalid_request", "previous_response_id is of another thread.")
-        return found.thread.digest
+        digests = [t.digest for t in _threads_of(snapshot, previous) if t.expires_at > now]
+    if not digests:
+        message = "previous_response_id is unknown here, or its thread expired or was erased."
+        raise ThreadError(404, "thread_not_found", message)
+    if named and named not in digests:
+        raise ThreadError(400, "invalid_request", "previous_response_id is of another thread.")
+    if not named and len(digests) > 1:
+        message = "The provider gave this response id twice. Name the thread in X-Allonym-Thread."
+        raise ThreadError(400, "invalid_request", message)
+    return _Choice(named or digests[0], now).handle()
 
 
 def mask_in_thread(
     snapshot: Snapshot,
-    digest: str,
+    handle: str,
     passages: Sequence[Passage],
     deadline: Deadline,
     *,
     style: PlaceholderStyle | None = None,
 ) -> Masked:
-    """Masks before taking the thread's lock, and again under it only if someone came between."""
-    with _database():
-        thread = _live(digest) or _start(snapshot, digest)
-        mapping = store.load(thread)
+    """Holds no lock or connection while it masks, and masks again if another writer came first."""
+    while True:
+        deadline.check()
+        with _database():
+            thread = _opened(snapshot, _Choice.of(handle))
+            mapping = _mapping(thread)
         known = len(mapping.entries)
         masked = snapshot.engine.mask(passages, deadline, mapping=mapping, style=style)
-        with transaction.atomic():
-            locked = Thread._base_manager.select_for_update().filter(pk=thread.pk).first()
-            if locked is None:
-                raise erasure.why_missing(digest)
-            if locked.size != known:
-                masked = snapshot.engine.mask(
-                    passages, deadline, mapping=store.load(locked), style=style
-                )
-            if len(masked.mapping.entries) > MOST_ENTRIES:
-                message = f"A thread holds up to {MOST_ENTRIES:,} values. Start another."
-                raise ThreadError(413, "request_too_large", message)
-            store.append(locked, masked.mapping)
-            locked.expires_at = _expiry(snapshot)
-            locked.save(update_fields=["size", "highest_number", "expires_at"])
-        store.keep(locked, masked.mapping)
-        return masked
+        if len(masked.mapping.entries) > MOST_ENTRIES:
+            message = f"A thread holds up to {MOST_ENTRIES:,} values. Start another."
+            raise ThreadError(413, "request_too_large", message)
+        with _database():
+            if store.save(thread, masked.mapping, known, _lifetime(snapshot)):
+                return masked
 
 
-def mapping_of(digest: str) -> Mapping:
-    with _database():
-        return store.load(_required(digest))
-
-
-def erase_thread(digest: str, actor: Actor) -> None:
-    """Erasing twice is no error, so that a retry succeeds."""
+def mapping_of(snapshot: Snapshot, thread_id: str) -> Mapping:
+    digest = _digest(snapshot, thread_id)
     with _database():
         if thread := _live(digest):
-            erasure.erase(thread, actor, by_its_caller=True)
-        elif erasure.last_ending(digest) is None:
-            raise erasure.why_missing(digest)
+            return _mapping(thread)
+        raise erasure.why_missing(digest)
 
 
-def remember_response(snapshot: Snapshot, response_id: str, digest: str) -> None:
+def erase_thread(snapshot: Snapshot, thread_id: str, actor: Actor) -> None:
+    """A response's id names its thread too. Erasing by a thread's own id twice is no error."""
+    digest = _digest(snapshot, thread_id)
     with _database():
-        thread = _live(digest) or _start(snapshot, digest)
-        response = ThreadResponse(digest=_response_digest(snapshot, response_id), thread=thread)
-        response.save()
+        named = _live(digest)
+        threads = [named] if named else _threads_of(snapshot, thread_id)
+        if not threads and erasure.last_ending(digest) is None:
+            raise erasure.why_missing(digest)
+        for thread in threads:
+            erasure.erase(thread, actor, by_its_caller=True)
+
+
+def remember_response(snapshot: Snapshot, response_id: str, handle: str) -> None:
+    """The response of a thread that was erased meanwhile is not remembered."""
+    with _database():
+        try:
+            thread = _opened(snapshot, _Choice.of(handle))
+            link = ThreadResponse(digest=_response_digest(snapshot, response_id), thread=thread)
+            ThreadResponse.objects.bulk_create([link], ignore_conflicts=True)
+        except (ThreadError, IntegrityError):
+            return
+        store.prolong(thread, _lifetime(snapshot))  # a call that went out unmasked has not
+
+
+def _digest(snapshot: Snapshot, thread_id: str) -> str:
+    """Only ids that a header and a URL can carry too, so that every thread can be erased."""
+    if not (
+        0 < len(thread_id) <= LONGEST_ID
+        and thread_id.isprintable()
+        and thread_id == thread_id.strip()
+    ):
+        message = f"A thread's id is 1 to {LONGEST_ID} printable characters, with no outer spaces."
+        raise ThreadError(400, "invalid_request", message)
+    return snapshot.engine.digest("thread", thread_id).hex()
 
 
 def _response_digest(snapshot: Snapshot, response_id: str) -> str:
     return snapshot.engine.digest("response", response_id).hex()
+
+
+def _threads_of(snapshot: Snapshot, response_id: str) -> list[Thread]:
+    """One, unless a provider repeats its ids."""
+    links = ThreadResponse.objects.filter(digest=_response_digest(snapshot, response_id))
+    return [link.thread for link in links.select_related("thread")]
 
 
 def _live(digest: str) -> Thread | None:
@@ -127,22 +159,33 @@ def _live(digest: str) -> Thread | None:
     return thread
 
 
-def _required(digest: str) -> Thread:
-    if thread := _live(digest):
+def _opened(snapshot: Snapshot, choice: _Choice) -> Thread:
+    """The thread, which starts here if it does not exist."""
+    thread = _live(choice.digest)
+    if thread and thread.created_at < choice.made_at:
         return thread
-    raise erasure.why_missing(digest)
-
-
-def _start(snapshot: Snapshot, digest: str) -> Thread:
-    ending = erasure.last_ending(digest)
+    ending = erasure.last_ending(choice.digest)
+    if ending and ending.action == erasure.ERASED and ending.timestamp > choice.made_at:
+        raise erasure.why_missing(choice.digest)
     used = ending.details["numbers_above"] if ending else 0
-    fields = {"project_id": snapshot.project.id, "expires_at": _expiry(snapshot)}
-    numbers = {"numbers_above": used, "highest_number": used}
-    return Thread._base_manager.get_or_create(fields | numbers, digest=digest)[0]
+    fields = {
+        "project_id": snapshot.project.id,
+        "expires_at": store.expiry(_lifetime(snapshot)),
+        "numbers_above": used,
+        "highest_number": used,
+    }
+    return thread or Thread._base_manager.get_or_create(fields, digest=choice.digest)[0]
 
 
-def _expiry(snapshot: Snapshot) -> datetime:
-    return timezone.now() + timedelta(seconds=snapshot.policy.memory_ttl_seconds or 0)
+def _mapping(thread: Thread) -> Mapping:
+    mapping = store.load(thread)
+    if len(mapping.entries) < thread.size:  # it ended between the two queries
+        raise erasure.why_missing(thread.digest)
+    return mapping
+
+
+def _lifetime(snapshot: Snapshot) -> timedelta:
+    return timedelta(seconds=snapshot.policy.memory_ttl_seconds or 0)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ PREFIX = "ticket1_"
 
 def issue_ticket(snapshot: Snapshot, mapping: Mapping) -> str:
     expires = time.time() + snapshot.policy.ticket_ttl_seconds
-    content = orjson.dumps((expires, mapping.entries, mapping.escaped), default=tuple)
+    content = orjson.dumps((expires, mapping.entries), default=tuple)
     return _spelt(encrypt(PURPOSE, content, bound_to=_owner(snapshot)))
 
 
@@ -29,12 +29,10 @@ def redeem_ticket(snapshot: Snapshot, ticket: str) -> Mapping:
     except (ValueError, DecryptionError):
         message = "This ticket was changed, or is not of this project."
         raise ThreadError(400, "invalid_ticket", message) from None
-    expires, entries, escaped = orjson.loads(content)
+    expires, entries = orjson.loads(content)
     if expires <= time.time():
         raise ThreadError(410, "ticket_expired", "This ticket has expired.")
-    mapping = Mapping(Entry(*entry) for entry in entries)
-    mapping.escaped = escaped
-    return mapping
+    return Mapping(Entry(*entry) for entry in entries)
 
 
 def _spelt(encrypted: bytes) -> str:

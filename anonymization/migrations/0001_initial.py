@@ -243,7 +243,13 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="ThreadResponse",
             fields=[
-                ("digest", models.CharField(max_length=40, primary_key=True, serialize=False)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=40)),
                 (
                     "thread",
                     models.ForeignKey(
@@ -283,5 +289,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="threadentries",
             constraint=models.UniqueConstraint(fields=("thread", "position"), name="one_position"),
+        ),
+        migrations.AddConstraint(
+            model_name="threadresponse",
+            constraint=models.UniqueConstraint(fields=("digest", "thread"), name="one_response"),
         ),
     ]

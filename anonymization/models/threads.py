@@ -42,7 +42,10 @@ class ThreadResponse(models.Model):
     """A response that a later request may name as its `previous_response_id`."""
 
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="+")
-    digest = models.CharField(max_length=40, primary_key=True)
+    digest = models.CharField(max_length=40)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["digest", "thread"], name="one_response")]
 
     def __str__(self) -> str:
         return f"response {self.digest[:12]}"

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from importlib import import_module
 from importlib.util import find_spec
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -48,6 +49,7 @@ class Model:
     """A loaded model. Its tokenizer keeps state, so one thread uses it at a time."""
 
     def __init__(self, name: str, revision: str) -> None:
+        import_module("anonymization.engine.tagger")  # turns onnxruntime's telemetry off first
         from gliner import GLiNER
 
         try:

@@ -12,20 +12,14 @@ from anonymization.engine.entity_types import BUILT_IN
 from anonymization.engine.errors import DetectionError
 from anonymization.engine.finds import Find
 from anonymization.engine.policy import RemoteAnalyzer, Score, TypeName
+from anonymization.engine.presidio_types import NARROWER, RENAMED
 from anonymization.engine.recognizers.base import Recognizer
 
 BATCH_CHARACTERS = 100_000
 MAX_ANSWER_BYTES = 64 * 1024 * 1024
 CONNECT_SECONDS = 3.0
 
-# Presidio's names for types that have another name here.
-OUR_TYPES = {
-    "IBAN_CODE": "IBAN",
-    "CRYPTO": "CRYPTO_WALLET",
-    "US_BANK_NUMBER": "BANK_ACCOUNT",
-    "US_PASSPORT": "ID_NUMBER",
-    "US_DRIVER_LICENSE": "ID_NUMBER",
-}
+OUR_TYPES = RENAMED | NARROWER
 
 
 class Result(BaseModel):

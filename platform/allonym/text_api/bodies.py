@@ -2,9 +2,11 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from anonymization.engine.policy import Score, Strict, TypeName
+
+OTHER_TYPE = "CONFIDENTIAL"
 
 Offset = Annotated[int, Field(ge=0, strict=True)]
 Text = Annotated[Any, Field(description="A text, a list of texts, or any JSON value.")]
@@ -20,7 +22,7 @@ class Span(BaseModel):
 
 
 class TypedSpan(Span):
-    type: TypeName
+    type: TypeName = OTHER_TYPE
 
 
 class Corrections(Strict):
@@ -34,7 +36,8 @@ class AnonymizeRequest(Strict):
     corrections: Corrections = Corrections()
 
 
-class Entity(TypedSpan):
+class Entity(Span):
+    type: TypeName
     score: Score
     placeholder: str
 
@@ -55,27 +58,9 @@ class DeanonymizeAnswer(BaseModel):
     text: Text
 
 
-class AnalyzeRequest(BaseModel):
-    """Presidio's. Its language and context are not needed, and are ignored."""
-
-    model_config = ConfigDict(hide_input_in_errors=True)
-
-    text: str | list[str]
-    entities: list[str] | None = None
-    score_threshold: float | None = None
-    allow_list: list[str] | None = None
-    ad_hoc_recognizers: list[Any] | None = None
-
-
-class AnalyzeResult(BaseModel):
-    entity_type: str
-    start: Offset
-    end: Offset
-    score: Score
-
-
 class Problem(BaseModel):
     message: str
+    type: str
     code: str
 
 

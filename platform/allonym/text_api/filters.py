@@ -4,6 +4,7 @@ import asyncio
 import sys
 from argparse import ArgumentParser, FileType
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -12,6 +13,7 @@ from allonym.commands import command_actor, named_project
 from allonym.relay.caller import Caller
 from allonym.relay.errors import as_refusal
 from allonym.relay.trail import Trail
+from anonymization.engine.actions import Action
 from anonymization.engine.deadline import Deadline
 from anonymization.snapshots import project_snapshot
 
@@ -32,10 +34,12 @@ class Filter(BaseCommand):
 
     def texts(self, options: dict[str, Any]) -> list[str]:
         """As bytes first, so that line ends come back as they were."""
-        try:
-            return [file.read().decode() for file in options["files"] or [sys.stdin.buffer]]
-        except UnicodeDecodeError:
-            raise CommandError("The input is not UTF-8 text.") from None
+        contents = [file.read() for file in options["files"] or [sys.stdin.buffer]]
+        with suppress(UnicodeDecodeError):
+            # UTF-16 can pass for UTF-8, with a NUL between the letters that hides every name.
+            if not any(b"\0" in content for content in contents):
+                return [content.decode() for content in contents]
+        raise CommandError("The input is not UTF-8 text.")
 
     def operate(self, operation: Callable[..., Any], request: Any, options: dict[str, Any]) -> Any:
         snapshot = project_snapshot(named_project(options["project"]))
@@ -47,6 +51,10 @@ class Filter(BaseCommand):
             refusal = as_refusal(error)
             asyncio.run(trail.refused(refusal))
             raise CommandError(refusal.message) from None
+        if warned := trail.findings.types(snapshot.policy, Action.WARN):
+            self.stderr.write(f"Left in clear, as the policy says: {', '.join(warned)}.")
+        if unknown := trail.restored.get("placeholders_unknown"):
+            self.stderr.write(f"Placeholders that were never issued: {unknown}.")
         return answer
 
     def print(self, texts: list[str]) -> None:

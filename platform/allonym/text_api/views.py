@@ -21,15 +21,15 @@ from allonym.relay.caller import Caller, authenticate
 from allonym.relay.dialects.chat import Chat
 from allonym.relay.errors import Refusal, as_refusal, invalid
 from allonym.relay.trail import Trail
-from allonym.text_api import bodies, operations
+from allonym.text_api import bodies, operations, presidio
 from anonymization.engine.document import dumps
-from anonymization.memory.threads import erase_thread, thread_digest
+from anonymization.memory.threads import erase_thread
 from anonymization.policies.checks import parsed
 
 Work = Callable[[Caller, Trail], Awaitable[HttpResponse]]
 
 
-class AnalyzeAnswer(RootModel[list[bodies.AnalyzeResult]]):
+class AnalyzeAnswer(RootModel[list[presidio.AnalyzeResult]]):
     """For a list of texts, a list of such lists."""
 
 
@@ -118,17 +118,16 @@ class Deanonymize(TextView):
 
 
 class Analyze(TextView):
-    @_described("Detect, in Presidio's wire format", bodies.AnalyzeRequest, AnalyzeAnswer)
+    @_described("Detect, in Presidio's wire format", presidio.AnalyzeRequest, AnalyzeAnswer)
     def post(self, request: Request) -> HttpResponse:
-        return self.operate(operations.analyze, bodies.AnalyzeRequest)
+        return self.operate(presidio.analyze, presidio.AnalyzeRequest)
 
 
 class Thread(TextView):
     @_described("Erase a conversation's memory", None, None)
     def delete(self, request: Request, thread_id: str) -> HttpResponse:
         async def work(caller: Caller, trail: Trail) -> HttpResponse:
-            digest = thread_digest(caller.snapshot, thread_id)
-            await pool.run(lambda _: erase_thread(digest, caller.actor), 0)
+            await pool.run(lambda _: erase_thread(caller.snapshot, thread_id, caller.actor), 0)
             return HttpResponse(status=204)
 
         return self.respond("threads", work)
