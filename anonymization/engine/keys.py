@@ -28,4 +28,5 @@ def _is_jargon(passage: Passage, find: Find) -> bool:
     if len(words) != 1:
         return not words and " " not in key
     sure = find.type == "PERSON" and find.score >= _SURE and len(words[0]) > 4
-    return passage.of_tool or not (sure or words[0].istitle())
+    signs = sure, words[0].istitle()
+    return not (all(signs) if passage.of_tool else any(signs))

@@ -78,12 +78,21 @@ class _Folds(dict[int, str]):
 
 
 _FOLDS = _Folds({ord("’"): "'", ord("ʼ"): "'", ord("ς"): "σ"})
+_ASCII_FOLDS = bytes(ord(_FOLDS[code]) if code < 128 else code for code in range(256))
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _UNEVEN = re.compile("  +|ß")
 
 
 def fold(normalized: str) -> Rewritten:
     """The copy on which two spellings of one value are equal."""
-    folded = normalized.translate(_FOLDS)
+    # Translating a text that is not all ASCII costs a look-up for each character; bytes do not.
+    folded = (
+        normalized.encode(errors="surrogatepass")
+        .translate(_ASCII_FOLDS)
+        .decode(errors="surrogatepass")
+    )
+    if not folded.isascii():
+        folded = _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDS), folded)
     if "  " not in folded and "ß" not in folded:
         return Rewritten(folded)
     matches = _UNEVEN.finditer(folded)

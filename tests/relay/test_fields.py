@@ -20,6 +20,7 @@ SCHEMA = {
 }
 ARGUMENTS = json.dumps({X: X, "nested": json.dumps([X]), "phone": 4155552671})
 FUTURE = {"type": "future_block", "payload": {X: [X]}, "id": X, "status": X, "signature": X}
+FUTURE |= {"value": 4155552671, "detail": "4155552671"}
 TEXT = {"type": "text", "text": X}
 PLACE = {"type": "approximate", "city": X, "region": X}
 COMMON = {"model": "smart", "metadata": {X: X}, "never_heard_of": {X: X}, X: 1}

@@ -225,3 +225,8 @@ def test_a_wrong_credential_or_address_is_the_operators_fault(gateway, provider,
     reply = gateway.chat()
     assert (reply.status_code, reply.headers["x-should-retry"]) == (502, "false")
     assert "sk-abc" not in reply.text and not local.received
+
+
+def test_saying_privileged_is_no_way_around_masking_at_tier_1(both, local):
+    both(policy={"apply_at_tiers": [1, 2, 3, 4, 5]}).chat(NAMED, privileged=True)
+    assert last_text(local.last.body) == "I am [PERSON_1]"

@@ -16,9 +16,9 @@ from anonymization.engine.restorer import Form, Restored, Restorer, restore
 from anonymization.engine.rewriting import Rewritten
 
 _TOOL_INPUT = frozenset(["input", "code", "command", "commands", "action", "operation"])
-_UNTOUCHED = frozenset(["type", "role", "object", "status", "logprobs", "usage", "embedding"]) | {
-    name for name, kind in KINDS.items() if kind in (Kind.ID, Kind.CIPHERTEXT)
-}
+_UNTOUCHED = frozenset(
+    ["type", "role", "object", "status", "finish_reason", "logprobs", "usage", "embedding"]
+) | {name for name, kind in KINDS.items() if kind in (Kind.ID, Kind.CIPHERTEXT)}
 
 
 @dataclass
@@ -66,6 +66,7 @@ class Answer:
             text := part.get("text", part.get("content")), str
         ):
             self.move_annotations(part["annotations"], text)
+        answers = part.get("type") not in ("summary_text", "reasoning_text")  # never in JSON mode
         for key, value in part.items():
             if key in signed or key in _UNTOUCHED or not value:
                 continue
@@ -78,7 +79,9 @@ class Answer:
                     self._note(value, Form.CODE)
                 part[key] = restore_value(self.mapping, value, Form.CODE)
             else:
-                part[key] = self.restore(value, note=note, form=self.form(key, form))
+                part[key] = self.restore(
+                    value, note=note, form=self.form(key if answers else "", form)
+                )
 
     def move_annotations(self, annotations: Any, text: str) -> None:
         hits = restore(self.mapping, text).hits

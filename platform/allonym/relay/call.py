@@ -104,10 +104,12 @@ def _kept_local(request: Request, targets: list[Target], trail: Trail) -> list[T
 async def _prepare(request: Request, target: Target, trail: Trail) -> outgoing.Outgoing:
     """Each target's own tier decides whether it gets masked text."""
     snapshot, controls = request.snapshot, request.controls
+    # A caller who says "privileged" may not undo masking that the policy wants even at tier 1.
+    honoured = snapshot.project.allow_opt_out or 1 not in snapshot.policy.apply_at_tiers
     reason = tiers.skip_reason(
         target.provider.tier,
         snapshot.policy.apply_at_tiers,
-        privileged=snapshot.project.privileged or controls.privileged,
+        privileged=snapshot.project.privileged or (controls.privileged and honoured),
         opted_out=controls.opted_out,
     )
     trail.target, trail.masked, trail.skip_reason = target, not reason, str(reason or "")

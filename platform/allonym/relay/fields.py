@@ -40,7 +40,7 @@ _FIELDS = {
         frequency_penalty presence_penalty logit_bias logprob bytes parallel_tool_calls index
         disable_parallel_tool_use is_error enabled defer_loading start_index end_index
         start_char_index end_char_index document_index exit_code timeout_ms max_output_length
-        trigger keep clear_at_least value background version
+        trigger keep clear_at_least background
     """,
     Kind.ID: """
         id model call_id tool_call_id tool_use_id item_id approval_request_id container_id
@@ -59,7 +59,9 @@ KINDS = {name: kind for kind, names in _FIELDS.items() for name in names.split()
 
 # A value counts as structural only if it has the shape of one. Anything else is scanned.
 SHAPES = {
-    Kind.SETTING: re.compile(r"[a-z0-9_./+-]{1,64}|[A-Z]{2}|[A-Z][a-z]+(/[\w+-]+){1,2}", re.ASCII),
+    Kind.SETTING: re.compile(
+        r"[a-z][a-z0-9_./+-]{0,63}|\d{1,3}[a-z]?|[A-Z]{2}|[A-Z][a-z]+(/[\w+-]+){1,2}", re.ASCII
+    ),
     Kind.ID: re.compile(r"[\w:.|=+/-]{1,512}", re.ASCII),
     Kind.CIPHERTEXT: re.compile(r"[\w:.=+/-]*", re.ASCII),
     Kind.NAME: re.compile(r"[\w.-]{1,128}", re.ASCII),

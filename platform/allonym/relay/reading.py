@@ -149,6 +149,8 @@ class Reading:
                 self._object(member, prose, payloads)
             elif key in ("images", "audio") and value:
                 self.unreadable.append(member)
+            elif key == "value" and kind.endswith(("_tokens", "_uses", "_turns")):
+                self._walk(member, Kind.SETTING, prose)
             elif key == "name" and part.get("role") == "user":
                 self.identities.append(member)
             elif key == "url" and kind == "url" and place.path.startswith("mcp_servers"):

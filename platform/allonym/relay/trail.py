@@ -78,7 +78,11 @@ class Trail:
 
     async def before_attempt(self, **details: object) -> None:
         """Returns once the row is durable."""
-        await asyncio.wrap_future(writer.submit(self._event("inference.attempt", details)))
+        try:
+            await asyncio.wrap_future(writer.submit(self._event("inference.attempt", details)))
+        except asyncio.CancelledError:
+            self.after_attempt(Outcome.CLIENT_DISCONNECTED)
+            raise
 
     def after_attempt(self, outcome: Outcome, **columns: Any) -> None:
         """Does not wait, so that a caller who hangs up cannot cancel it."""
