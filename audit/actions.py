@@ -3,6 +3,9 @@
 ATTEMPT = "inference.attempt"
 REFUSED = "inference.refused"
 
+# One row per call, and so nearly all rows.
+CALLS = [ATTEMPT, REFUSED, "text.detect", "text.anonymize", "text.deanonymize", "text.analyze"]
+
 # What is done with the product.
 USE = {
     ATTEMPT: "Sent to a provider",
@@ -13,9 +16,9 @@ USE = {
     "text.analyze": "Text analyzed",
     "thread.erased": "Thread erased",
     "thread.expired": "Thread expired",
-    "auth.login": "Signed in",
-    "auth.logout": "Signed out",
-    "auth.login_failed": "Sign-in failed",
+    "auth.login": "Logged in",
+    "auth.logout": "Logged out",
+    "auth.login_failed": "Login failed",
     "auth.bad_key": "Wrong API key",
     "corpus.created": "Corpus created",
     "corpus.renamed": "Corpus renamed",

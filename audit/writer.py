@@ -6,8 +6,10 @@ import os
 import threading
 import time
 from collections import deque
+from collections.abc import Iterable
 from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
+from copy import copy
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
@@ -144,9 +146,13 @@ def bad_key(ip_address: str | None) -> None:
         submit(row)
 
 
-def failed_login(actor: Actor) -> None:
+def failed_login(actor: Actor, tenants: Iterable[str]) -> None:
+    """Like a wrong key, in the platform's trail. The user's tenants get a copy of single rows."""
     if row := _writer.failed_logins.note(actor):
-        submit(row)
+        copies = {tenant: copy(row) for tenant in tenants}
+        for tenant, theirs in copies.items():
+            theirs.tenant = tenant
+        submit(row, *copies.values())
 
 
 def _start_afresh() -> None:

@@ -9,6 +9,8 @@ from typing import Any, NoReturn
 from django.db import models
 from django.utils import timezone
 
+from audit.actions import CALLS
+
 
 class Outcome(models.TextChoices):
     COMPLETED = "completed", "Completed"
@@ -82,6 +84,11 @@ class AuditLog(LogRow):
                     *("project", "action", "masking", "routed_provider", "actor"),
                 ],
                 name="audit_log_filters",
+            ),
+            models.Index(
+                fields=["tenant", "timestamp", "id"],
+                condition=~models.Q(action__in=CALLS),
+                name="audit_log_events",
             ),
             models.Index(fields=["request_id"], name="audit_log_request"),
             _when_filled("caller_request_id", "audit_log_caller_request"),

@@ -5,4 +5,5 @@ class AllonymConfig(AppConfig):
     name = "allonym"
 
     def ready(self) -> None:
-        import allonym.celery  # noqa: F401  Shared tasks are sent through the default app.
+        import allonym.celery  # Shared tasks are sent through the default app.
+        import allonym.logins  # noqa: F401

@@ -22,9 +22,13 @@ COMMANDS = {
     "deanonymize [FILE]": "print text with the values put back",
     "audit export": "write the audit trail as JSON Lines or CSV",
     "audit verify": "check that the audit trail is intact",
+    "audit checkpoint": "write a signed note of the newest seals, to keep elsewhere",
+    "audit bundle --tenant SLUG": "write a trail that verifies with the public key alone",
+    "secret rotate": "rewrap the key ring under a new secret",
     "evaluate FILE": "score a project's policy on a labelled corpus",
 }
 NEED_TABLES = {usage.split()[0] for usage in COMMANDS} | {"createsuperuser", "changepassword"}
+NEED_TABLES -= {"audit"}  # it prepares them itself, because checking a bundle needs none
 
 
 def main() -> None:

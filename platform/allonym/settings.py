@@ -196,6 +196,8 @@ CELERY_BEAT_SYNC_EVERY = 1  # docker-compose.yml's health check reads the file's
 CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     # Each entry's schedule is in seconds.
+    "audit.seal": {"task": "audit.seal", "schedule": 60, "options": {"expires": 60}},
+    "audit.purge": {"task": "audit.purge", "schedule": 3600, "options": {"expires": 3600}},
     "memory.expire": {"task": "memory.expire", "schedule": 60},
     "evaluation.resume": {"task": "evaluation.resume", "schedule": 10, "options": {"expires": 30}},
 }
