@@ -86,7 +86,8 @@ def _label(mention: Mention) -> bool:
     if name in words("titles") or name in words("offices"):
         return True
     # After "Mr" or "Frau", He and Mutter are surnames.
-    return name in words("labels") and not _HONORIFIC.search(mention.before)
+    listed = name in words("labels") or mention.is_inside("terms")
+    return listed and not _HONORIFIC.search(mention.before)
 
 
 def _jurisdiction(mention: Mention) -> bool:

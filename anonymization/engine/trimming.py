@@ -14,6 +14,9 @@ _POSSESSIVE = re.compile(r"['’`][sS]$")
 _FIRST_WORD = re.compile(r"([^\W\d_]+(?:\.(?:ssa|ra|na|m[oa]))?)(?:\.[\s-]*|[,\s]+)")
 _FIELD_LABEL = re.compile(r"([^:\n]{1,30}):\s*")
 _ELISION = re.compile(r"(?:[dl]|qu|dell|dall|all|nell|sull)['’](?=[A-ZÀ-Ý])")
+_LAST_WORD = re.compile(r"\s(?:([a-zü]{2,5})|(?:sull|nell|all)['’][a-z]+)$")
+# A lone small letter, a count or a year. Other numbers may be postcodes.
+_NO_NAME = re.compile(r"[a-z]|\d\d?|(?:19|20)\d\ds?")
 _GREETINGS = frozenset({"hi", "hello", "hey", "dear", "thanks", "hallo", "bonjour", "ciao"})
 _HONOURS = re.compile(r",? (?:Esq|Ph\.?D|M\.D|MD|MBA|LL\.?M|QC|KC)$")
 
@@ -51,7 +54,7 @@ def _name(text: str, start: int, end: int, entity_type: str) -> tuple[int, int]:
         end = _before_suffix(text, start, core.end(), entity_type)
         if (start, end) == core.span():
             break
-    if text[start:end] in ("s", "S") and text[start - 1 : start] in ("'", "’"):
+    if end - start < 8 and _is_no_name(text[start:end]):
         return start, start
     if text.startswith(")", end) and text.count("(", start, end) > text.count(")", start, end):
         end += 1
@@ -61,12 +64,15 @@ def _name(text: str, start: int, end: int, entity_type: str) -> tuple[int, int]:
 def _past_prefix(text: str, start: int, end: int, entity_type: str) -> int:
     if (label := _FIELD_LABEL.match(text, start, end)) and spelling(label[1]) in words("labels"):
         return label.end()
+    if (first := _FIRST_WORD.match(text, start, end)) and _is_function_word(first[1]):
+        return first.end()
     if entity_type != "PERSON":
         elision = _ELISION.match(text, start, end)
         return elision.end() if elision else start
-    if first := _FIRST_WORD.match(text, start, end):
+    if first:
         word = spelling(first[1])
-        if word in words("titles") or word in _GREETINGS:
+        dotted = text[first.end(1)] == "." and word in words("dotted_titles")
+        if dotted or word in words("titles") or word in _GREETINGS:
             return first.end()
     return start
 
@@ -76,4 +82,13 @@ def _before_suffix(text: str, start: int, end: int, entity_type: str) -> int:
     for ending in endings:
         if suffix := ending.search(text, max(start + 1, end - 24), end):
             return suffix.start()
-    return end
+    last = _LAST_WORD.search(text, max(start, end - 24), end)
+    return last.start() if last and (last[1] is None or _is_function_word(last[1])) else end
+
+
+def _is_function_word(word: str) -> bool:
+    return word.islower() and spelling(word) in words("function_words")
+
+
+def _is_no_name(value: str) -> bool:
+    return bool(_NO_NAME.fullmatch(value)) or value == "The" or _is_function_word(value)

@@ -17,6 +17,8 @@ _LONG_WORD = re.compile(r"0[0aA]{25,}+")
 
 
 def _letter(character: str) -> str:
+    if character.isdecimal():
+        return "0"
     if not character.isalpha() or character in "ªºµ":
         return " "
     return unicodedata.normalize("NFD", character.lower())[0]
@@ -53,7 +55,11 @@ def _keys(cue: str) -> Iterator[str]:
     first, *rest = _copy(cue, _LETTERS).split()
     for gaps in product(("", " ", "  "), repeat=len(rest)):
         key = first + "".join(gap + word for gap, word in zip(gaps, rest, strict=True))
-        yield ("" if cue[0] == "*" else " ") + key + ("" if cue[-1] == "*" else " ")
+        key = key if cue[0] == "*" else f" {key}"
+        yield key if cue[-1] == "*" else f"{key} "
+        # "Tel079..." has a cue, but a hash with "cb4" in it has none.
+        if cue[-1] != "*" and not re.fullmatch(" (?:.{1,2}|[a-f]+)", key):
+            yield f"{key}0"
 
 
 def _automaton(values: dict[str, tuple[object, ...]]) -> ahocorasick.Automaton:

@@ -62,6 +62,12 @@ def _is_street_compound(value: str) -> bool:
     return not is_common(first) and not is_known(first) and not first.lower().endswith("ering")
 
 
+def _is_french_street(value: str) -> bool:
+    """Not "500 av. J.-C.", nor an English "route Kafka 3"."""
+    name = re.sub(r"^[\d, ]*\S+ |\W*\d+$", "", value)
+    return not re.match(r"J\b", name) and (" de " in value or not is_known(name))
+
+
 def _is_no_means(value: str) -> bool:
     """English has a "via" too: via Python 3, via HTTP 2, via Route 66."""
     means = re.fullmatch(r"via (\w+) \d+", value)
@@ -113,7 +119,9 @@ RULES = (
         score=0.8,
         at=_endings(f"{_GERMAN}, {_NORTHERN}"),
         cut=_german_street,
-        check=lambda value: value[-1].isdecimal() or _is_street_compound(value),
+        check=lambda value: (
+            re.search(r"\d", value) or (_is_street_compound(value) and value[-1] != ".")
+        ),
         examples=(
             "in der ⟦Lärchenstraße 14a⟧, bei",
             "⟦Bahnhofstr. 5/2/11⟧",
@@ -149,9 +157,7 @@ RULES = (
         rf"|(?=rue |Rue |impasse |chemin d[eu]s? |boulevard |avenue ){_ROMANCE}){_DOOR}",
         score=0.75,
         at=_FRENCH,
-        check=lambda value: (
-            not is_known(re.sub(r"^[\d, ]*\S+ |\W*\d+$", "", value)) or " de " in value
-        ),
+        check=_is_french_street,
         examples=(
             "au ⟦12 bis, rue de la Grange-aux-Belles⟧ à",
             "⟦3 avenue du 8 Mai 1945⟧",
@@ -194,6 +200,14 @@ RULES = (
         at="p.o. box, post office box, postfach, boîte postale, case postale, casella postale, b.p",
         examples=("⟦P.O. Box 4821⟧", "⟦Postfach 10 04 21⟧"),
         near_misses=("BP 120/80", "Postfach leeren"),
+    ),
+    Rule(
+        "military_post",
+        "ADDRESS",
+        r"(?<=(?P<lead>(?:PSC|CMR|Unit) \d{1,5},? Box \d{1,5},?\s)?)(?i:[adf]po,? a[aep]) \d{5}\b",
+        at="apo, dpo, fpo",
+        examples=("⟦CMR 402 Box 118, APO AE 09180⟧",),
+        near_misses=("the DPO at 12345",),
     ),
     Rule(
         "address_labelled",

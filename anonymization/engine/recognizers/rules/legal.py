@@ -53,7 +53,7 @@ PUBLISHED = (
     Rule(
         "reporter_citation",
         "CASE_NUMBER",
-        rf"\b(?=\d{{1,4}} \p{{Lu}}[\w.&' ]{{0,30}}? \d){_CAPTION}\d{{1,4}} \p{{Lu}}[\w.&' ]{{0,30}}? \d{{1,9}}\b",
+        rf"(?<![\w§]|\d[,.]|§ )(?=\d{{1,4}} (?!Abs|Art|Nr)\p{{Lu}}[\w.&' ]{{0,30}}? \d){_CAPTION}\d{{1,4}} \p{{Lu}}[\w.&' ]{{0,30}}? \d{{1,9}}\b",
         score=0.9,
         shapes=("0 A.", "0 Aa.", "0 Aaa.", "0 Aaaa.", "0 Aaaaa.", "0 AA 0", "0 A0a", "0 AA0a"),
         reach=(3, 34),

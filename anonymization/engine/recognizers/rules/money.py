@@ -1,7 +1,7 @@
 """IBANs, cards, bank accounts and crypto wallets."""
 
 from presidio_analyzer.predefined_recognizers import CryptoRecognizer
-from stdnum import iban, luhn, numdb
+from stdnum import ean, iban, luhn, numdb
 
 from anonymization.engine.recognizers.rule import Rule
 from anonymization.engine.recognizers.rules.pieces import (
@@ -43,6 +43,8 @@ def _is_iban(value: str) -> bool:
 
 def _is_card(value: str) -> bool:
     number = digits(value)
+    if len(number) == 13 and ean.is_valid(number):  # far more often a product's bar code
+        return False
     return 12 <= len(number) <= 19 and len(set(number)) > 1 and luhn.is_valid(number)
 
 
@@ -151,7 +153,7 @@ RULES = (
         "BANK_ACCOUNT",
         GAP + REFERENCE,
         score=0.5,
-        after="account, acct, a/c, routing, aba, konto, kto, compte, rib, ccp, conto, c/c",
+        after="account, acct, a/c, routing, aba, *konto, kto, compte, rib, ccp, conto, c/c",
         check=lambda value: len(digits(value)) >= 7 and is_long_reference(value),
         examples=("into account ⟦31926819⟧ today", "Konto ⟦80-2222-5⟧"),
         near_misses=("take into account 12000 rows",),

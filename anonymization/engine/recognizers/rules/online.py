@@ -74,10 +74,10 @@ RULES = (
         "mention",
         "USER_HANDLE",
         # Alone on a line before more code, or before a bracket, it is a decorator or a variable.
-        rf"(?<![\w@/\\$=+`-]|\w[.\"']|= )(?!(?<=^[ \t+-]{{0,40}})@[\w.]{{1,80}}+\s{{1,80}}+"
+        rf"(?<![\w@/\\$=+`-]|\w[.\"']|= |\w [<>] )(?!(?<=^[ \t+-]{{0,40}})@[\w.]{{1,80}}+\s{{1,80}}+"
         r"(?:@|(?:async|def|class|public|private|protected|fun|func|export|var|void|static)\b))"
         rf"@(?:{_HANDLE}(?:@{_DOMAIN})?| (?=\w{{0,20}}(?:_|\p{{Ll}}[\p{{Lu}}\d]))\w{{4,30}}+)"
-        r"(?![(/\[]| ?[=<{]| [-+|*]=)",
+        r"(?![(/\[]| ?[=<{}]| [-+|*]=| (?:DATE|INT|N?VARCHAR)| [A-Z]\w{1,30} [a-z]\w{0,30}\)[ ;]?[{\n])",
         score=0.7,
         shapes=("@",),
         reach=(0, 45),
@@ -115,6 +115,16 @@ RULES = (
         check=lambda value: not value.isalpha() and _is_user_name(value) and is_unusual(value),
         examples=("Reset the user ⟦hespedal42⟧ please",),
         near_misses=("the user interface", "handle utf8 input"),
+    ),
+    Rule(
+        "reddit_user",
+        "USER_HANDLE",
+        r"(?<=(?:^|[\s(])/?)u/[A-Za-z][\w-]{2,19}\b(?![/.]\w)",
+        score=0.6,
+        shapes=(" a/aaa", " a/A"),
+        reach=(2, 22),
+        examples=("thanks to ⟦u/quill_48⟧!",),
+        near_misses=("40 u/ml", "menu/items"),
     ),
     Rule(
         "home_folder",

@@ -57,7 +57,7 @@ RULES = (
     Rule(
         "company_with_short_form",
         "ORGANIZATION",
-        rf"(?<=(?P<value>{_NAME}),? )(?:AG|KG|SE|UG|SA|SAS|SNC|SpA|Spa|BV|NV|LP|Co\.|(?:& |et )C(?:o|ie)"
+        rf"(?<=(?P<value>{_NAME}),? )(?:AG|KG|SE|UG|SA|SAS|SNC|SpA|Spa|BV|NV|(?<=, )LP|Co\.|(?:& |et )C(?:o|ie)"
         r"|e\. ?V\.|eG|S\.[pP]\.[Aa]|s\.p\.a|S\.A|[Ss]\.n\.c|[Ss]\.a\.s|[BN]\.V|L\.P|N\.A|P\.C)(?![\w-])",
         score=0.65,
         at="a.g, kg, se, ug, s.a, s.a.s, s.n.c, s.p.a, b.v, n.v, l.p, co, et cie, e.v, eg, n.a, p.c",

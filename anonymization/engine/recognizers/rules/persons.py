@@ -82,8 +82,8 @@ RULES = (
         "name_after_title",
         "PERSON",
         # "ms" and "MS" are units and products, and "die Frau" is any woman.
-        r"(?<=\b\p{Lu}\p{Ll}{1,14}|\.(?:ssa|ra|na)|\b(?:MRS?|sig|dott|avv|signora?|madame|monsieur))"
-        r"(?<!\b(?i:die|eine|einer|seine|seiner|meine|meiner|junge|ein) (?:Frau|Herr)|\d \p{L}{1,20} Dr)"
+        r"(?<=\b\p{Lu}\p{Ll}{1,14}|\.(?:ssa|ra|na)|\bMRS|\bMR(?=\.| \p{Lu}{2})|\b(?:sig|dott|avv|signora?|madame|monsieur))"
+        r"(?<!\b(?i:die|eine|einer|seine|seiner|meine|meiner|junge|ein) (?:Frau|Herr)|\d \p{L}{1,20} Dr)(?!(?<=Frau|Herr|Sir|Miss)\.)"
         rf"(?:(?<=\b\p{{L}}{{2,4}})\. ?|\s){_DEGREES}(?P<value>{_NAME})",
         score=0.8,
         after="""mr, mrs, ms, miss, mx, dr, prof, sir, herr, herrn, hr, frau, frl, monsieur, madame,
@@ -161,7 +161,7 @@ RULES = (
     Rule(
         "name_introduced",
         "PERSON",
-        rf"(?:(?<=/s)/|(?<!\bs))[.:]? (?P<value>{_NAME_IN_ANY_CASE})",
+        rf"(?:(?<=/s)/|(?<!(?<![\p{{L}}'’])[sS]|(?<!name)['’][sS]))[.:]? (?P<value>{_NAME_IN_ANY_CASE})",
         score=0.7,
         after=combined("my, his, her, whose, my first, my last, my full", "name is, name's")
         + """s, ich heiße, ich heisse, mein name ist, gez, je m'appelle, mon nom est, mi chiamo,

@@ -19,6 +19,7 @@ from anonymization.engine.recognizers.rules.pieces import (
 _EXTENSION = r"(?:,? ?(?i:x|ext\.?|extension|poste|int\.|DW) ?\d{1,6})?"
 _GROUPS = r"(?:(?:[ .]| ?[/-] ?)?(?:\(\d{1,5}\)|\d{1,15}+)){1,8}"
 _ANY = rf"(?P<value>(?:\(\+?\d{{1,5}}\)|\+ ?\d|\d){_GROUPS}{_EXTENSION})(?<!\)){END}"
+_AT = r"(?i:at|on|to|me|us|back|number|unter|an|über|au|le|sur|al|allo|il|numero|numéro|nummer)"
 _LAST_GROUP = re.compile(r"[ ./-]+\d+$")
 
 
@@ -46,6 +47,12 @@ def _is_national(value: str) -> bool:
 
 def _could_be_dialled(value: str, fewest: int = 6) -> bool:
     return len(digits(value)) >= fewest and not is_date(value)
+
+
+def _is_to_be_called(value: str) -> bool:
+    return _could_be_dialled(value, 7) and not re.fullmatch(
+        r"\d+\.\d+|\d{1,3}(\.\d{1,3}){3}", value
+    )
 
 
 def _without_next_number(value: str) -> str:
@@ -86,7 +93,9 @@ RULES = (
         digits=10,
         reach=(1, 20),
         cut=_without_next_number,
-        check=_is_international,
+        check=lambda value: (
+            _is_international(value) or re.match(r"001([ .-])\d{3}\1\d{3}\1", value)
+        ),
         examples=("⟦0041 79 555 01 23⟧", "⟦001-415-555-0132x77⟧"),
         near_misses=("0000 0000 0012", "0012345678"),
     ),
@@ -123,7 +132,7 @@ RULES = (
     Rule(
         "phone_italian_mobile",
         "PHONE_NUMBER",
-        rf"{START}(?<!\d )3[1-9]\d[ ./-](?:\d{{6,7}}|\d{{3}} \d\d \d\d|\d\d \d\d \d{{3}}){END}",
+        rf"{START}(?<!\d )3[1-9]\d[ ./-](?:\d{{7}}|(?<= )\d{{6}}|\d{{3}} \d\d \d\d|\d\d \d\d \d{{3}}){END}",
         score=0.6,
         digits=9,
         check=lambda value: _is_valid(value, "IT"),
@@ -133,9 +142,9 @@ RULES = (
     Rule(
         "phone_labelled",
         "PHONE_NUMBER",
-        rf"(?!\p{{L}}){GAP}(?:\p{{L}}{{1,9}}\.?:? \(?)??{_ANY}",
+        rf"(?!\p{{L}}){GAP}(?:\p{{L}}{{1,9}}\.?:? \(??)??{_ANY}",
         after="""*phone, *phones, *phone number, *phone no, tel, tel no, tel nr, ph, mob, mobile,
-            mobile number, cell, cell number, fax, fax number, *fax nr, *fax nummer, landline, pager,
+            mobile number, cell, cell number, fax, fax number, *fax nr, *fax nummer, landline, pager, desk,
             whatsapp, contact number, direct line, direct dial, hotline, msisdn, my number, her number,
             his number, telefax, *telefon, fon, mobil, handy, natel, festnetz, durchwahl, meine nummer,
             portable, fixe, télécopie, gsm, mon numéro, telefono, cellulare, recapito, mio numero,"""
@@ -153,20 +162,20 @@ RULES = (
     Rule(
         "phone_to_call",
         "PHONE_NUMBER",
-        rf"{SOON_A_DIGIT}(?: [\p{{L}}'-]{{1,15}}+){{0,4}}?[:,]? \(?{_ANY}(?! ?(?:times|ms|bytes|[€$%]))",
+        rf"{SOON_A_DIGIT}(?:(?<!(?i:text|messages?|termin))|(?: [\p{{L}}'-]{{1,15}}+){{0,4}}? {_AT}):? \(??{_ANY}(?! ?(?:times|ms|bytes|[€$%]))",
         score=0.55,
         after="""call, calling, ring, dial, text me, reach me, reach her, reach him, reach us, reached at,
-            reached on, contact me, contact us, sms, anrufen, ruf, rufen sie, erreichbar, erreichen,
+            reached on, contact, sms, text, message, messages, termin, terminvereinbarung, rückfragen, anrufen, ruf, rufen sie, erreichbar, erreichen,
             appeler, appelez, appelle, rappeler, joindre, joignable, chiama, chiamami, chiamare,
             contattare, contattarmi""",
-        check=lambda value: _could_be_dialled(value, 7) and not re.fullmatch(r"\d+\.\d+", value),
+        check=_is_to_be_called,
         examples=("Call me on ⟦555-0132⟧.", "chiamami al ⟦3471234567⟧"),
         near_misses=("the call took 1234567 ms", "call on 2024-03-01"),
     ),
     Rule(
         "phone_before_its_kind",
         "PHONE_NUMBER",
-        rf"(?<={START}(?P<value>\(?\d[\d ().-]{{5,18}}\d)[ -]{{1,3}}\(?)\p{{L}}{{3,6}}(?=\)|[ ,]*$)",
+        rf"(?<={START}(?P<value>\(?\d[\d ().-]{{5,18}}\d)[ -]{{1,3}}\(?)\p{{L}}{{3,6}}(?= {{0,3}}(?:[^\w :.-]|\.?$))",
         score=0.6,
         at="office, fax, mobile, cell, home, work, direct, phone",
         check=lambda value: _could_be_dialled(value, 7),

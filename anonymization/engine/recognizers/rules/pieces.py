@@ -16,13 +16,13 @@ ANY_WORD = r"\p{L}[\p{L}\p{M}]{0,30}+(?:['’-][\p{L}\p{M}]{1,30}+){0,4}+"
 CAPITALIZED_BEHIND = r"(?<![\p{L}-])\p{Lu}[\p{L}\p{M}'’-]{0,40}"
 
 _MARKS = r"""(?:[\s"'`*_:=#°.)\[\]|>\\-]|[,;](?=\S)|\((?!\+?\d{1,5}\))){0,40}+"""
-NUMBER_WORD = r"(?i:number|nummer|num[eé]ro|num|nbr|no|nr|n|id|ref|reference|code)(?!\p{L})"
-_LINK = r"(?i:is|was|are|reads|to|as|ist|lautet|lauten|war|est|sont|è|e'|sono)(?: le| il)?(?!\p{L})"
+NUMBER_WORD = r"(?i:number|nummer|num[eé]ro|num|nbr|no|nr|n|id|ref|reference|code)(?!\p{L}|(?<=\p{Lu})-?[A-Z\d])"
+_LINK = r"(?i:is|was|are|reads|to|as|ist|lautet|lauten|war|(?:c['’])?est|sont|è|e'|sono)(?: le| il)?(?!\p{L})"
 SOON_A_DIGIT = r"(?=\D{0,90}+\d)"
 # What may stand between a label and its value: `": "`, " no. ", " of my wife is ".
 GAP = (
     rf"{SOON_A_DIGIT}{_MARKS}(?:(?:, )?{NUMBER_WORD}{_MARKS}){{0,2}}"
-    rf"(?:(?:[\p{{L}}'’/()-]{{1,20}}+,? ){{0,6}}?(?:{_LINK}|[\p{{L}})]{{1,20}}+ ?[:#]){_MARKS})??"
+    rf"(?:(?:, )?(?:[\p{{L}}'’/()-]{{1,20}}+,? ){{0,6}}?(?:{_LINK}|[\p{{L}})]{{1,20}}+ ?[:#]){_MARKS})??"
 )
 # What stands between a form's label and a value made of words.
 FIELD = (
@@ -55,7 +55,9 @@ def is_date(value: str) -> bool:
 
 def is_reference(value: str) -> bool:
     """Whether it could be a number that someone was issued, after a label that says so."""
-    return len(digits(value)) >= 3 and len(value) >= 4 and not is_date(value)
+    count = len(digits(value))
+    code = count > 0 and len(value) >= 8 and value.isupper() and not re.search(r"[ _.]", value)
+    return (code or (count >= 3 and len(value) >= 4)) and not is_date(value)
 
 
 def is_long_reference(value: str) -> bool:

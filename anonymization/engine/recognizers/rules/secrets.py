@@ -12,7 +12,7 @@ _ASSIGNED = (
     r"""|(?P<value>[^\s"'`<(\[{][^\s"'`<]{2,}+))"""
 )
 _STANDS_FOR_ONE = re.compile(
-    r"(?i)^[$%]\(?[a-z_]+\)?s?$|^\$?\{|^<.*>$|^\[.*\]$|^(.)\1*$|\.\.\.|x{6}|\*{3}"
+    r"(?i)^[$%]\(?[a-z_]+\)?s?$|^\$?\{|^\$\(|^<.*>$|^\[.*\]$|^(.)\1*$|\.\.\.|x{6}|\*{3}"
     r"|^(?:your|my|the|new|old|some|example|dummy|fake|test)?[ _-]?(?:api[ _-]?)?"
     r"(?:password|passwd|secret|token|key)(?:[ _-]here)?$"
 )
@@ -60,7 +60,7 @@ RULES = (
         r"|hooks\.slack\.com/services/[\w/]{20,}+)(?<!\.)",
         score=0.95,
         at="""sk, rk, ghp, gho, ghu, ghs, ghr, github pat, glpat, xox*, xapp, pypi, xai, pplx, gocspx, akia*,
-            asia*, hf, npm, gsk, whsec, shpat, dop, alk, aiza*, ya, hvs, sg, hooks slack""",
+            asia*, hf, npm, gsk, whsec, shpat, dop, alk, aiza*, ya29, hvs, sg, hooks slack""",
         check=lambda value: (
             not re.fullmatch(r"[a-z_-]{1,}|.*(?:xxxxxx|XXXXXX).*", value)
             or bool(re.search("[a-w]{20}", value))
@@ -143,6 +143,19 @@ RULES = (
         check=lambda value: _is_no_word(value.rstrip("!?")) and len(value) > 5,
         examples=("my password is ⟦Winter2024!⟧", "Das Passwort für das WLAN lautet ⟦k7#mPq2⟧."),
         near_misses=("my password is wrong!", "the password is too short"),
+    ),
+    Rule(
+        "password_in_command",
+        "SECRET",
+        r"(?:(?<=curl)[^\n|;]{0,200}? (?:-u|--user) ?[\"']?[\w.@-]{1,64}:|(?<!curl)[^\n|;]{0,200}? -p(?:(?<=sshpass -p) )?[\"']?)"
+        r"(?P<value>[^\s\"']{3,128})",
+        after="curl, mysql, mysqldump, mariadb, sshpass",
+        check=lambda value: not _STANDS_FOR_ONE.search(value),
+        examples=(
+            "curl -s -u admin:⟦hunter22⟧ https://example.org",
+            "mysql -u root -p⟦S3cret!⟧ shop",
+        ),
+        near_misses=("mysql -u root -p shop", "curl -u admin:$PASSWORD https://example.org"),
     ),
     Rule(
         "key_assigned",
