@@ -42,6 +42,9 @@ class Dashboard(Page):
             "periods": PERIODS,
             "period": period,
             "total": total,
+            "sent": total.tiers.total(),
+            "found": total.finds.total(),
+            "refused": total.refusals.total(),
             "median": total.latency(0.5),
             "charts": _charts(steps, total, period),
         }

@@ -49,7 +49,11 @@ class Page(TemplateView):
         self.require(self.needs)
         if request.method not in ("GET", "HEAD"):
             self.require(self.needs_to_post)
+        self.admit()
         return super().dispatch(request, *args, **kwargs)
+
+    def admit(self) -> None:
+        """A page's own checks, after the role's and before anything of the request is read."""
 
     def may(self, permission: Permission | None) -> bool:
         return permission is None or permission in self.request.permissions
@@ -85,6 +89,9 @@ class Page(TemplateView):
             **self.context(),
             **kwargs,
         }
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.render_to_response(self.get_context_data())
 
     def done(self, message: str, destination: str) -> HttpResponse:
         messages.success(self.request, message)

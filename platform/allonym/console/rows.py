@@ -18,6 +18,10 @@ class RowPage(Page, Generic[M]):
 
     model: type[M]
 
+    def admit(self) -> None:
+        if "pk" in self.kwargs:
+            self.row = self.fetch()
+
     def rows(self) -> QuerySet[M]:
         return self.model._default_manager.all()
 

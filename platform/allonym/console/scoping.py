@@ -5,6 +5,7 @@ from itertools import islice
 from typing import cast
 
 from asgiref.sync import sync_to_async
+from django.contrib.auth.middleware import get_user
 from django.contrib.auth.models import User
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
@@ -52,6 +53,7 @@ def middleware(get_response: View) -> View:
         if not (plain.path_info.startswith("/admin/") and plain.user.is_authenticated):
             return get_response(plain)
         request = cast(ConsoleRequest, plain)
+        request.user = cast(User, get_user(plain))  # the row itself, not a lazy stand-in
         request.tenants = list(access.tenants_of(request.user))
         chosen = request.session.get(SESSION_KEY)
         first = request.tenants[0] if request.tenants else None

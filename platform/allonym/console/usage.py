@@ -95,7 +95,8 @@ def _usage(tenant: str, project: str, start: datetime, end: datetime) -> Usage:
             usage.masked += count if masked else 0
     if not usage.outcomes:
         return usage
-    with_finds = rows.filter(attempt=1).exclude(types_found="")
+    # An attempt that fell back leaves its finds to the next one.
+    with_finds = rows.exclude(types_found="").exclude(outcome=Outcome.PROVIDER_UNAVAILABLE)
     for counts, times in with_finds.values_list("entity_counts").annotate(Count("id")):
         for entity_type, count in counts.items():
             usage.finds[entity_type] += count * times

@@ -108,7 +108,8 @@ class Correct(RowPage[Project], JsonPage):
             counts = lists.remove_entries(policy, actor, ids)
         else:
             counts = lists.add_entries(policy, actor, [entry])
-        return {"changed": any(counts), "version": policy.version}
+        # An entry that only changed its type was there before, so removing it would not undo that.
+        return {"changed": any(counts), "undoable": not all(counts), "version": policy.version}
 
 
 class Answer(RowPage[Project], JsonPage):

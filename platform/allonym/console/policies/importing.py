@@ -95,15 +95,17 @@ class ImportPreview(Import):
         return render(request, "console/policies/preview.html", context)
 
     def _effects(self, preview: Preview, *, replacing: bool) -> dict[str, Any]:
-        present = set(map(lists.identity, versions.entries_of(self.live, self.kind)))
-        given = set(map(lists.identity, preview.entries))
+        present = {lists.identity(e): e.type for e in versions.entries_of(self.live, self.kind)}
+        given = {lists.identity(e): e.type for e in preview.entries}
+        known = given.keys() & present.keys()
         return {
             "kind": self.kind,
             "preview": preview,
             "entries": preview.entries[:SHOWN],
-            "new": len(given - present),
-            "known": len(given & present),
-            "removed": len(present - given) if replacing else 0,
+            "new": len(given) - len(known),
+            "known": len(known),
+            "retyped": sum(given[value] != present[value] for value in known),
+            "removed": len(present) - len(known) if replacing else 0,
         }
 
 

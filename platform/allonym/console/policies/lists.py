@@ -17,7 +17,6 @@ from anonymization.models import ListEntry, ListKind
 from anonymization.policies import list_files, lists, versions
 from anonymization.policies.rows import rows_of
 from anonymization.policies.versions import Entry
-from audit.record import record
 from tenants.access import Permission
 
 PAGE_SIZE = 50
@@ -98,18 +97,9 @@ class Remove(ListPage, Action):
 
 class Export(ListPage):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        entries = versions.entries_of(self.live, self.kind)
-        record(
-            self.request.actor,
-            "policy.list_exported",
-            tenant=self.request.tenant.slug,
-            resource_type="policy",
-            resource_id=self.row.pk,
-            details={"name": self.row.name, "list": self.kind, "entries": len(entries)},
-        )
         name = f"{slugify(self.row.name) or 'policy'}-{self.kind}.csv"
         headers = {"Content-Disposition": content_disposition_header(True, name)}
-        content = list_files.export(entries)
+        content = list_files.export_list(self.row, self.request.actor, self.kind)
         return HttpResponse(content, "text/csv; charset=utf-8", headers=headers)
 
 

@@ -9,21 +9,20 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from pydantic import BaseModel, Field
 
+from allonym.console.charts import INDIGO
 from allonym.console.model_admin import ConsoleAdmin
 from allonym.console.pages import Action, ConfirmPage, FormPage, JsonPage, Link, url
 from allonym.console.policies.base import DEFAULT_TYPE, ROUTE, PolicyPage, type_names
 from allonym.console.policies.recognizer_forms import FORMS, RecognizerForm
 from allonym.console.rows import EditPage, RowPage
 from allonym.console.site import site
-from anonymization.engine.deadline import Deadline
-from anonymization.engine.errors import DetectionError
-from anonymization.engine.normalizing import normalize
 from anonymization.engine.policy import Pattern
-from anonymization.engine.recognizers.patterns import check_pattern, pattern_recognizer
 from anonymization.models import ApprovedModel, RecognizerConfig
 from anonymization.policies import recognizers, versions
 from anonymization.policies.rows import rows_of
 from tenants.access import Permission
+
+MOST_LINES = 40  # tried while typing; saving checks them all
 
 
 class Recognizers(PolicyPage):
@@ -99,8 +98,6 @@ class Trial(BaseModel):
 
 
 class TryPattern(JsonPage):
-    """Runs a pattern as the engine would: on normalized text, and under its time limit."""
-
     body_class = Trial
 
     def answer(self, body: Trial) -> dict[str, Any]:
@@ -112,23 +109,21 @@ class TryPattern(JsonPage):
             for line in lines.splitlines()
             if line.strip()
         ]
-        cases += [(body.sample, None)] if body.sample else []
-        texts = [normalize(text).text for text, _ in cases]
+        cases = [*cases[:MOST_LINES], (body.sample, None)]
         pattern = Pattern(type=DEFAULT_TYPE, regex=body.regex)
         try:
-            check_pattern(pattern)
-            found = pattern_recognizer(pattern).scan(texts, Deadline())
-        except (ValueError, DetectionError) as error:
-            problem = "The pattern takes too long." if isinstance(error, DetectionError) else error
-            return {"problem": str(problem), "lines": []}
+            found = [recognizers.try_pattern(pattern, text) for text, _ in cases]
+        except forms.ValidationError as error:
+            return {"problem": " ".join(error.messages), "lines": []}
         lines = [
             {
                 "text": text,
-                "spans": [find._asdict() | {"label": "", "hue": 234} for find in finds[:1000]],
+                "spans": [{"start": s, "end": e, "type": "", "hue": INDIGO} for s, e in spans],
                 "expected": expected,
-                "right": bool(finds) == expected,
+                "right": bool(spans) == expected,
             }
-            for text, finds, (_, expected) in zip(texts, found, cases, strict=True)
+            for spans, (text, expected) in zip(found, cases, strict=True)
+            if text
         ]
         return {"problem": "", "lines": lines}
 

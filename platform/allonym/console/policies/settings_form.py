@@ -41,10 +41,10 @@ _UNKNOWN = {
     "refuse": ("End the answer", "The caller gets an error."),
 }
 ACTION_NAMES = {
-    Action.TOKENIZE: "Placeholder",
-    Action.PSEUDONYMIZE: "Stand-in",
+    Action.TOKENIZE: "Tokenize",
+    Action.PSEUDONYMIZE: "Pseudonymize",
     Action.REDACT: "Redact",
-    Action.MASK: "Asterisks",
+    Action.MASK: "Mask",
     Action.LOCAL_ONLY: "Local only",
     Action.BLOCK: "Block",
     Action.WARN: "Warn",

@@ -1,9 +1,8 @@
 """Providers and routes that all tenants share: each may look, and none may change them."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponseBase
 
 from allonym.console.rows import RowPage
 from allonym.templatetags.console import badge
@@ -18,10 +17,11 @@ class SharedRowPage(RowPage[S]):
         shared = "pk" in self.kwargs and self.row.tenant_id is None
         return self.may(Permission.PLATFORM if shared else Permission.CONFIGURE)
 
-    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if request.method == "POST" and self.may(Permission.CONFIGURE) and not self.may_change():
+    def admit(self) -> None:
+        super().admit()
+        changing = self.request.method == "POST" or self.needs is Permission.CONFIGURE
+        if changing and not self.may_change():
             raise PermissionDenied("Only a platform administrator may change what is shared.")
-        return super().dispatch(request, *args, **kwargs)
 
 
 def owner_badge(row: Provider | ModelRoute) -> str:

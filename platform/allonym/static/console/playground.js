@@ -71,10 +71,10 @@ document.addEventListener("DOMContentLoaded", () => {
     Allonym.closeMenus(null);
     getSelection().removeAllRanges();
     try {
-      const { changed, version } = await (await Allonym.post(page.dataset.correct, change)).json();
+      const { changed, undoable, version } = await (await Allonym.post(page.dataset.correct, change)).json();
       const undo = element("button", { className: "al-button al-small al-push" }, "Undo");
       undo.addEventListener("click", () => correct({ ...change, remove: !change.remove }, "Undone."));
-      if (changed) tell("notice", "good", `${said} The policy is now at version ${version}.`, undo);
+      if (changed) tell("notice", "good", `${said} The policy is now at version ${version}.`, undoable ? undo : "");
       else tell("notice", "info", "That changed nothing: the list was like this already.");
     } catch (error) {
       tell("notice", "bad", error.message);

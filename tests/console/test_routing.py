@@ -1,0 +1,74 @@
+from decimal import Decimal
+
+from tenants.providers import credential_of
+from tenants.routes import targets_of
+from tests.console.visiting import confirm, errors, submit, visitor
+
+ADD = "/admin/tenants/provider/add/"
+KEY = "sk-typed-into-the-form"
+
+
+def test_a_typed_key_is_encrypted_kept_and_never_shown_again(cast, operator):
+    page = submit(operator, f"{ADD}?service=echo", tier=4, api_key=KEY).url
+
+    def stored():
+        return cast.tenant.providers.get(name="echo")
+
+    assert KEY.encode() not in bytes(stored().encrypted_api_key)
+    assert KEY not in operator.get(page).text
+    submit(operator, page, country="CH")
+    assert credential_of(stored()) == KEY
+
+    confirm(operator, submit(operator, page, tier=3, api_key="sk-second"))
+    assert (stored().tier, credential_of(stored())) == (3, "sk-second")
+    submit(operator, page, remove_api_key="on")
+    assert credential_of(stored()) == ""
+
+
+def test_a_tier_is_never_filled_in(operator):
+    assert "tier" in errors(submit(operator, f"{ADD}?service=openai"))
+
+
+def test_an_operator_cannot_do_what_is_a_platform_administrators(cast, operator, provider):
+    address = provider.config()["base_url"]
+    assert "tier" in errors(submit(operator, f"{ADD}?service=echo", tier=1))
+    assert "base_url" in errors(submit(operator, ADD, name="near", base_url=address, tier=4))
+    submit(operator, f"{ADD}?service=echo", tier=4, api_key_env="HOME", shared="on")
+    assert cast.tenant.providers.get(name="echo").api_key_env == ""
+
+
+def test_the_connection_test_uses_the_saved_key_and_offers_the_models(cast, provider):
+    from aiohttp import web
+
+    async def models(request, received=None):
+        return web.json_response({"data": [{"id": "<b>big</b>"}]})
+
+    provider.script = models
+    client = visitor(cast.admin, cast.tenant)
+    fields = {"name": "near", "base_url": provider.config()["base_url"], "tier": 1, "api_key": KEY}
+    page = submit(client, ADD, query="api-version = 7", **fields).url
+    result = client.post(f"{page}test/").text
+    assert "It lists 1 model." in result
+    assert "<option>&lt;b&gt;big&lt;/b&gt;</option>" in result
+    assert provider.last.headers["authorization"] == f"Bearer {KEY}"
+    assert "api-version" not in visitor(cast.compliance).get(page).text
+
+
+def test_a_route_keeps_its_targets_in_order_with_their_prices(cast, operator):
+    cloud = cast.tenant.providers.get()
+    fields = {"model_0": "big", "input_price_0": "1.25", "provider_3": cloud.pk, "model_3": "small"}
+    submit(operator, "/admin/tenants/modelroute/add/", name="two", provider_0=cloud.pk, **fields)
+    route = cast.tenant.routes.get(name="two")
+    submit(operator, f"/admin/tenants/modelroute/{route.pk}/", name="both")
+    assert [(target.model, target.input_price) for target in targets_of(route)] == [
+        ("big", Decimal("1.25")),
+        ("small", None),
+    ]
+
+
+def test_a_provider_in_use_is_deleted_only_after_its_route(cast, operator):
+    deletion = f"/admin/tenants/provider/{cast.tenant.providers.get().pk}/delete/"
+    assert "smart" in errors(submit(operator, deletion))["__all__"]
+    submit(operator, f"/admin/tenants/modelroute/{cast.tenant.routes.get().pk}/delete/")
+    submit(operator, deletion)
+    assert not cast.tenant.providers.exists()
