@@ -22,6 +22,7 @@ from anonymization.engine.rewriting import Rewritten, Spans
 from anonymization.engine.stand_ins import StandIns
 
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_FROM_INPUT = "literal"
 _LONG_NUMBER = 12  # digits; the last four of a shorter one would say too much
 
 
@@ -53,7 +54,7 @@ class Issuer:
         replacements = []
         for index, find in enumerate(ordered):
             value = text[find.start : find.end]
-            if find.type == LITERAL and value not in self._mapping.issued:
+            if find.recognizer == _FROM_INPUT and value not in self._mapping.issued:
                 self._mapping.reserve(value)
                 self._mapping.reserve(placeholders.base_of(value) or value)
                 continue
@@ -77,7 +78,7 @@ class Issuer:
             spans += (
                 s for s in self._earlier_stand_ins.spans(passage.text) if not taken.overlap(*s)
             )
-        return [Find(start, end, LITERAL, 1.0, "literal") for start, end in spans]
+        return [Find(start, end, LITERAL, 1.0, _FROM_INPUT) for start, end in spans]
 
     def _reserve_altered_forms(self, masked: Rewritten) -> None:
         if "_" in masked.text or "[" in masked.text:

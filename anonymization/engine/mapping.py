@@ -11,7 +11,8 @@ from anonymization.engine.matching import StandInFinder
 from anonymization.engine.normalizing import folded
 from anonymization.engine.placeholders import base_of
 
-RESERVED = "RESERVED"  # the type of an entry for text that the input held and that stays as it is
+# The type of an entry for text that the input held and that stays as it is. No policy can name it.
+RESERVED = "-"
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _WORTH_NARROWING = 20_000  # characters; for more, matching every value is cheaper

@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 
 from anonymization.engine.actions import STRICTNESS
-from anonymization.engine.finds import REPEAT, Find
+from anonymization.engine.finds import REPEAT, TAGGER, Find
 from anonymization.engine.policy import Policy
 from anonymization.engine.rewriting import Spans
 
 
 def merge(finds: Iterable[Find], policy: Policy) -> list[Find]:
-    """The union takes the type of its strictest member, then of its longest."""
+    """The union takes the type of its strictest member, then its longest, then a rule's."""
 
-    def rank(find: Find) -> tuple[int, int, bool, float]:
+    def rank(find: Find) -> tuple[int, int, bool, bool, float]:
         strictness = STRICTNESS[policy.action(find.type)]
-        return strictness, find.end - find.start, find.recognizer != REPEAT, find.score
+        seen, by_rule = find.recognizer != REPEAT, find.recognizer != TAGGER
+        return strictness, find.end - find.start, seen, by_rule, find.score
 
     merged: list[Find] = []
     ranks = []

@@ -8,7 +8,8 @@ Edit = tuple[int, int, str]  # start, end, new text; a list of them is in order 
 
 
 def splice(text: str, edits: Iterable[Edit]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, new in edits:
         pieces += (text[position:start], new)
         position = end

@@ -205,3 +205,10 @@ def test_switching_a_built_in_type_off_keeps_its_deny_entries():
     deny = [{"value": "Halloway", "type": "PERSON"}, {"value": "Nightjar", "type": "CODE"}]
     engine = people(deny=deny, types={"PERSON": False, "CODE": False})
     assert mask(engine, "Halloway, Nightjar").texts == ["[PERSON_1], Nightjar"]
+
+
+@pytest.mark.parametrize("name", ["LITERAL", "RESERVED"])
+def test_no_type_name_is_special(name):
+    masked = mask(people(deny=[{"value": "Nightjar", "type": name}]), "Nightjar")
+    assert masked.texts == [f"[{name}_1]"]
+    assert restore(masked.mapping, masked.texts[0]).text == "Nightjar"

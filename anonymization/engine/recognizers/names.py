@@ -15,6 +15,6 @@ class TaggerRecognizer(Recognizer):
     def scan(self, texts: Sequence[str], deadline: Deadline) -> list[list[Find]]:
         wanted = self.supported_entities
         return [
-            [Find(*tag, self.name) for tag in tags if tag.type in wanted]
+            [Find(*tag, TAGGER) for tag in tags if tag.type in wanted]
             for tags in load_tagger().tag(texts, deadline.check)
         ]

@@ -62,10 +62,9 @@ class Answer:
         for text in signed.values() if note else ():
             self.note_signed(text)
         citations.move_in_source(part, self.sources)
-        if part.get("annotations") and isinstance(
-            text := part.get("text", part.get("content")), str
-        ):
-            self.move_annotations(part["annotations"], text)
+        annotated = part.get("text", part.get("content"))
+        if part.get("annotations") and isinstance(annotated, str):
+            self.move_annotations(part["annotations"], annotated)
         answers = part.get("type") not in ("summary_text", "reasoning_text")  # never in JSON mode
         for key, value in part.items():
             if key in signed or key in _UNTOUCHED or not value:

@@ -3,8 +3,6 @@
 import asyncio
 from functools import partial
 
-from anonymization.memory.threads import choose_thread
-
 from allonym.relay import limits, outgoing, pool
 from allonym.relay.attempt import Attempt, Unavailable
 from allonym.relay.caller import Caller
@@ -16,6 +14,7 @@ from allonym.relay.trail import Findings, Trail
 from anonymization.engine.actions import Action
 from anonymization.engine.document import dumps
 from anonymization.engine.errors import BlockedEntityError
+from anonymization.memory.threads import choose_thread
 from tenants import tiers
 from tenants.routing import Target
 

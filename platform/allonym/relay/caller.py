@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from anonymization.snapshots import InvalidKeyError, Snapshot, cached_snapshot, load_snapshot
-
 from allonym.relay.errors import Refusal
+from anonymization.snapshots import InvalidKeyError, Snapshot, cached_snapshot, load_snapshot
 from audit import writer
 from audit.actor import Actor
 

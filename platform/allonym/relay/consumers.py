@@ -54,6 +54,7 @@ class Endpoint(AsyncHttpConsumer):  # type: ignore[misc]
         self._request_id = new_request_id()
         self._task: asyncio.Task[None] | None = None
         self._received = asyncio.Event()
+        self._chunks: list[bytes] = []
         self._size = 0
         self._answered = False
 
@@ -68,7 +69,7 @@ class Endpoint(AsyncHttpConsumer):  # type: ignore[misc]
         self._task = self._task or asyncio.create_task(self._handle())
         self._size += len(chunk := message.get("body", b""))
         if fits := body.fits(self._size):
-            self.body.append(chunk)
+            self._chunks.append(chunk)
         if not (fits and message.get("more_body")):
             self._received.set()
 
@@ -89,10 +90,11 @@ class Endpoint(AsyncHttpConsumer):  # type: ignore[misc]
             body.check_size(int(headers.get("content-length", 0)))
             await self._received.wait()
             body.check_size(self._size)
-            raw, self.body = b"".join(self.body), []
+            raw, self._chunks = b"".join(self._chunks), []
             await self.serve(caller, raw)
         except Exception as error:
-            await refuse(error, self.dialect, caller and Trail(caller, self.dialect.name), self)
+            trail = Trail(caller, self.dialect.name) if caller else None
+            await refuse(error, self.dialect, trail, self)
 
     def check_route(self) -> None:
         if self.scope["method"] != self.method:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from functools import cache
 
 import redis
-from anonymization.snapshots import Snapshot
 from django.conf import settings
 
 from allonym.relay.errors import Refusal
+from anonymization.snapshots import Snapshot
 
 logger = logging.getLogger(__name__)
 

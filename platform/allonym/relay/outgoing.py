@@ -4,8 +4,6 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from anonymization.memory.threads import mask_in_thread
-
 from allonym.relay import attachments, citations
 from allonym.relay.answer import Answer
 from allonym.relay.errors import Refusal
@@ -22,6 +20,7 @@ from anonymization.engine.issuing import Replacement
 from anonymization.engine.passages import Passage
 from anonymization.engine.placeholders import INSTRUCTION
 from anonymization.engine.rewriting import Rewritten
+from anonymization.memory.threads import mask_in_thread
 from tenants.routing import Target
 
 

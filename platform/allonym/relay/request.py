@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-from anonymization.snapshots import Snapshot
-
 from allonym.relay import limits
 from allonym.relay.body import Json, parse, parse_exactly
 from allonym.relay.controls import Controls, take_controls
 from allonym.relay.dialects.base import Dialect
 from allonym.relay.errors import invalid
+from anonymization.snapshots import Snapshot
 from tenants.routing import Target
 
 # A wildcard route passes the name on to the provider, so it may not be free text.

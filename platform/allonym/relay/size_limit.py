@@ -14,7 +14,7 @@ Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Message, Receive, Send], Awaitable[None]]
 
 
-def limited(application: Application, limit: Callable[[], int]) -> Application:
+def limited(application: Application, limit: Callable[[], int]) -> Any:
     async def guarded(scope: Message, receive: Receive, send: Send) -> None:
         stated, received = int(dict(scope["headers"]).get(b"content-length", 0)), 0
 

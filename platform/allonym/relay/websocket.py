@@ -36,9 +36,11 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         self._known = False
         self._patience = asyncio.create_task(self._close_if_unknown())
         if self.scope["query_string"]:
-            return await self.close()  # a key in a URL ends up in logs, so no query is taken
+            await self.close()  # a key in a URL ends up in logs, so no query is taken
+            return
         await self.accept()
-        return await self._authenticate() if key_in(self._headers) else None
+        if key_in(self._headers):
+            await self._authenticate()
 
     async def websocket_disconnect(self, message: Message) -> None:
         tasks = [self._patience, *self._calls.values()]
@@ -144,7 +146,9 @@ class _Frames:
         await self.send("start", headers=self._described(headers))
 
     async def events(self, events: Sequence[Event], *, last: bool = False) -> None:
-        chunks = [orjson.Fragment(event.data) for event in events if event.data not in (None, DONE)]
+        chunks = [
+            orjson.Fragment(event.data) for event in events if event.data and event.data != DONE
+        ]
         failure = chunks.pop() if last and events[-1].data != DONE else None
         for chunk in chunks:
             await self.send("chunk", data=chunk)

@@ -160,7 +160,7 @@ class ResponsesStream(Stream):
             last = self._latest.pop(field)
             if tail := self.answer.close(field, note=False):
                 delta = {field[1]: tail} if field[1] else tail
-                empty = {"logprobs": []} if "logprobs" in last else {}
+                empty: Json = {"logprobs": []} if "logprobs" in last else {}
                 events.append(
                     self._event(last | empty | {"delta": delta, "sequence_number": number})
                 )
