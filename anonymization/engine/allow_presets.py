@@ -58,6 +58,8 @@ class Mention(NamedTuple):
 
     def is_inside(self, listing: str) -> bool:
         """Whether it is a part of a longer entry that the text has here: "Human Rights"."""
+        if self.name.partition(" ")[0] not in _phrase_words(listing):
+            return False
         left = f" {spelling(self.before)} "
         around = f"{left}{self.name} {spelling(self.after)} "
         return any(
@@ -69,6 +71,11 @@ class Mention(NamedTuple):
 @cache
 def _legal_form() -> re.Pattern[str]:
     return re.compile(rf",? (?!SE\b)(?:{legal_form_pattern()})\b")
+
+
+@cache
+def _phrase_words(listing: str) -> frozenset[str]:
+    return frozenset(word for entry in words(listing) if " " in entry for word in entry.split())
 
 
 @cache

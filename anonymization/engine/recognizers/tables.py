@@ -43,7 +43,9 @@ def columns(text: str, label_ends: Iterable[int], deadline: Deadline) -> Iterato
 
 
 def _could_be_label(cell: str) -> bool:
-    return len(cell) <= LONGEST_LABEL and not re.search(r"\d{3}|[=@{]|: ", cell)
+    """A line of code has commas too: `def check(self, password, hashed):`."""
+    balanced = cell.count("(") == cell.count(")") and cell.count("[") == cell.count("]")
+    return len(cell) <= LONGEST_LABEL and balanced and not re.search(r"\d{3}|[=@{]|: ", cell)
 
 
 def _line_end(text: str, offset: int) -> int:
@@ -71,11 +73,13 @@ def _rows(
     """The rows after `end`, and where the last ends. Three lines that fit no row end a table."""
     rows: list[list[Span]] = []
     last, misfits = end, 0
+    # Rows may leave cells off, but with commas that would make any two lines of prose a table.
+    fewest = max(2, width - 1 if delimiter == "," else width // 2)
     while end < len(text) and misfits < 3:
         deadline.check()
         start, end = end + 1, _line_end(text, end + 1)
         cells = _cells(text, start, end, delimiter) if end - start <= LONGEST_ROW else []
-        if max(2, width // 2) <= len(cells) <= width + 1:
+        if fewest <= len(cells) <= width + 1:
             rows.append(cells)
             last, misfits = end, 0
         else:

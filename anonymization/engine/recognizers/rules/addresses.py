@@ -59,7 +59,9 @@ def _has_own_name(value: str) -> bool:
 
 def _is_street_compound(value: str) -> bool:
     first = value.split()[0]
-    return not is_common(first) and not is_known(first) and not first.lower().endswith("ering")
+    if re.search("[a-z][A-Z]|(?i:ering|igade)$", first):
+        return False
+    return not is_common(first) and not is_known(first)
 
 
 def _is_french_street(value: str) -> bool:
@@ -120,7 +122,8 @@ RULES = (
         at=_endings(f"{_GERMAN}, {_NORTHERN}"),
         cut=_german_street,
         check=lambda value: (
-            re.search(r"\d", value) or (_is_street_compound(value) and value[-1] != ".")
+            re.search(r"\d", value)
+            or (_is_street_compound(value) and not re.search(r"(?i)str\.?$", value))
         ),
         examples=(
             "in der ⟦Lärchenstraße 14a⟧, bei",

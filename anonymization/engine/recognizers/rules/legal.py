@@ -186,7 +186,7 @@ RULES = (
         r"(?=[A-Za-z.:_/-]{0,12}\d)\w{1,20}+(?:[-./:]\w{1,20}+){0,6}+(?: of (?:19|20)\d\d)?)",
         score=0.82,
         after=combined(
-            "case, docket, index, cause, appeal, action, suit, petition, application, file, indictment",
+            "case, docket, index, cause, appeal, action, suit, petition, application, file, indictment, crime",
             "no, nos, number",
         )
         + combined("geschäfts, verfahrens, prozess, dossier, akten", "nummer, nr, zahl, zeichen")

@@ -33,8 +33,8 @@ def _whole_iban(value: str) -> str:
     whole = value[: ends[length - 1]]
     if value[len(whole) :][:1].isalnum() or len(digits(whole)) < 8:
         return ""
-    # In lower case and unspaced, it is a hash unless the checksum says otherwise.
-    return whole if not (whole.islower() and whole.isalnum()) or _is_iban(whole) else ""
+    # With small letters it is a hash, or runs into a word, unless the checksum says otherwise.
+    return whole if whole[2:] == whole[2:].upper() or _is_iban(whole) else ""
 
 
 def _is_iban(value: str) -> bool:
@@ -153,7 +153,7 @@ RULES = (
         "BANK_ACCOUNT",
         GAP + REFERENCE,
         score=0.5,
-        after="account, acct, a/c, routing, aba, *konto, kto, compte, rib, ccp, conto, c/c",
+        after="account, acct, a/c, routing, aba, *konto, kto, compte, rib, ccp, conto",
         check=lambda value: len(digits(value)) >= 7 and is_long_reference(value),
         examples=("into account ⟦31926819⟧ today", "Konto ⟦80-2222-5⟧"),
         near_misses=("take into account 12000 rows",),

@@ -11,8 +11,9 @@ _DOMAIN = r"(?:[\w-]{1,63}+\.){1,8}(?:xn--[a-z\d-]{1,59}|\p{Latin}{2,63}|\p{L}{2
 _FILE_NAME = r"(?![\w.-]{1,63}\.(?:png|jpe?g|gif|svg|webp|js|css|service|tgz)\b(?!\.\w))"
 _DOT = r"(?i: ?[(\[{<] ?(?:dot|punkt|point|punto|\.) ?[)\]}>] ?| (?:dot|punkt) )"
 _HANDLE = r"[\p{L}\d_][\w-]{0,38}+(?:\.[\w-]{1,30}+){0,3}+"
-_SCHEME = r"(?<=(?P<lead>(?:https?://)?(?:[a-z]{1,3}\.)?))(?<![\w-])"
+_SCHEME = r"(?<=(?P<lead>(?:https?://)?(?:\b[a-z]{1,3}\.)?))(?<![\w-]|\w{4}\.)"
 _PATH = r"[\w%.@~+-]{1,100}(?<![.-])"
+_VARIABLE = r"(?i)user|name|login|handle|^self\.|^(?:my|your|example|test)[_-]|\..*\..*\."
 _RESOLVERS = frozenset({"1.1.1.1", "1.0.0.1", "8.8.8.8", "8.8.4.4", "9.9.9.9", "169.254.169.254"})
 
 
@@ -33,7 +34,7 @@ def _is_handle(value: str) -> bool:
 
 
 def _is_user_name(value: str) -> bool:
-    variable = re.search(r"(?i)user|name|login|^self\.|^(?:my|your|example|test)[_-]", value)
+    variable = re.search(_VARIABLE, value)
     return _is_handle(value) and (not variable or any(map(str.isdecimal, value)))
 
 
@@ -74,7 +75,7 @@ RULES = (
         "mention",
         "USER_HANDLE",
         # Alone on a line before more code, or before a bracket, it is a decorator or a variable.
-        rf"(?<![\w@/\\$=+`-]|\w[.\"']|= |\w [<>] )(?!(?<=^[ \t+-]{{0,40}})@[\w.]{{1,80}}+\s{{1,80}}+"
+        rf"(?<![\w@/\\$=+`~-]|\w>|>>> |\w[.\"']|= |\w [<>] )(?!(?<=^[ \t+-]{{0,40}})@[\w.]{{1,80}}+\s{{1,80}}+"
         r"(?:@|(?:async|def|class|public|private|protected|fun|func|export|var|void|static)\b))"
         rf"@(?:{_HANDLE}(?:@{_DOMAIN})?| (?=\w{{0,20}}(?:_|\p{{Ll}}[\p{{Lu}}\d]))\w{{4,30}}+)"
         r"(?![(/\[]| ?[=<{}]| [-+|*]=| (?:DATE|INT|N?VARCHAR)| [A-Z]\w{1,30} [a-z]\w{0,30}\)[ ;]?[{\n])",
@@ -96,7 +97,7 @@ RULES = (
     Rule(
         "user_name",
         "USER_HANDLE",
-        rf"(?:{FIELD}|=| (?i:is|ist|lautet|est|è):? [\"'“„]?| [\"'“„])@?(?P<value>{_HANDLE})(?![(\[@/])",
+        rf"(?:{FIELD}|=|(?<!(?i:user|benutzer|login)) (?i:is|ist|lautet|est|è):? [\"'“„]?| [\"'“„])@?(?P<value>{_HANDLE})(?![(\[@/])",
         score=0.7,
         after="""user name, user id, user, login, log in name, screen name, nick name, gamer tag, handle,
             account name, skype, discord, telegram, instagram, snapchat, twitter, benutzer name,
@@ -161,7 +162,7 @@ RULES = (
         "ipv4",
         "IP_ADDRESS",
         r"(?<![\w.]|(?i:version|section|clause|ziff(?:er|\.)|§|release|==|[a-z]{3}/(?=\d{2,3}\.0\.))"
-        r"[ :=\"']{0,4})\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d|(?<=\.0)/\d\d?\b)",
+        r"[ :=\"'-]{0,4})\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d|(?<=\.0)/\d\d?\b)",
         score=0.8,
         shapes=("0.0.0", "0.00.0", "0.000.0"),
         reach=(7, 8),

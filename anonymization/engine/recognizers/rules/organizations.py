@@ -36,7 +36,7 @@ RULES = (
     Rule(
         "company",
         "ORGANIZATION",
-        rf"(?<=(?P<value>{_NAME}),? )(?!Limited [LPW]|Corporation Tax)(?:{legal_form_pattern()})(?![\w-])",
+        rf"(?<=(?P<value>{_NAME}),? )(?!(?i:limited (?:to|liab|partn|warr|edit)|corporation tax))(?:{legal_form_pattern()})(?![\w-])",
         score=0.75,
         at="""inc, corp, corporation, ltd, limited, l.l.c, l.l.p, p.l.c, pllc, pty, pvt, pte, gmbh, ggmbh, mbh,
             kgaa, ohg, gbr, partg, s.a.r.l, sasu, eurl, selarl, s.r.l, srls, sagl, onlus, ltda, oyj""",

@@ -108,7 +108,7 @@ RULES = (
     Rule(
         "name_after_role",
         "PERSON",
-        rf"(?<!\b(?:m|me|fr|pr|ra|ing|on))(?:(?<=\b(?:M|Fr|Pat|Ing|Rev|Sgt))(?<!\p{{Lu}}\p{{Ll}}{{1,20}} M|\.M)\.|(?<!\bM)) {_DEGREES}(?P<value>{_NAME})",
+        rf"(?<!\b(?:m|me|ME|fr|pr|PR|ing)|\p{{Lu}}\p{{L}}{{1,12}} Me)(?:(?<=\b(?:M|Fr|Pat|Ing|Rev|Sgt))(?<!\p{{Lu}}\p{{Ll}}{{1,20}} M|\.M)\.|(?<!\bM)) {_DEGREES}(?P<value>{_NAME})",
         score=0.6,
         after="""m, me, fr, pr, professor, doctor, judge, nurse, officer, sergeant, sgt, rev, pat, patient,
             patientin, familie, kollege, kollegin, rechtsanwalt, rechtsanwältin, zeuge, zeugin, oberarzt,
@@ -119,7 +119,7 @@ RULES = (
             _is_addressed(value)
             and not re.search(r"(?:ung|heit|keit|ie|en|tion|is|tät)$", value.split()[0])
         ),
-        examples=("M. ⟦Duvoir⟧ et Me ⟦Anne Oakhurst⟧", "Je soussignée ⟦Odile Brankov⟧,"),
+        examples=("M. ⟦Duvoir⟧, Me ⟦Anne Oakhurst⟧", "Je soussignée ⟦Odile Brankov⟧,"),
         near_misses=("Tell me Python tricks", "der Patient Schmerzen hat", "Patient Name"),
     ),
     Rule(

@@ -5,7 +5,7 @@ import re
 from anonymization.engine.vocabulary import WORD, entries, is_common, spelling, words
 
 # Not \b: Chinese and Japanese put no space round a number, and 1.2345 holds no number 2345.
-START = r"(?<![\p{Latin}\d]|\d[./-])"
+START = r"(?<![\p{Latin}\d]|\d[./-]|[ (]\.)"
 END = r"(?![\p{Latin}\d]|[./-]\d)"
 LINE_START = r"(?<=^[ \t>*|\"-]{0,40})"
 LINE_END = r"(?=[ \t*|\",.]{0,40}\r?$)"

@@ -7,12 +7,12 @@ from anonymization.engine.recognizers.rules.pieces import END, GAP, is_unusual
 from anonymization.engine.vocabulary import spelling, words
 
 _ASSIGNED = (
-    r"""\\?["'\]*]{0,2}(?:: ?str)? {0,20}(?::=|=>|[:=>](?![=:])|\||\t)[ \t*]{0,20}+"""
+    r"""\\?["'\]*]{0,2}(?:: ?str)? {0,20}(?::=|=>|[:=](?![=:])|>(?=[^<\n]{3,200}</)|\||\t)[ \t*]{0,20}+"""
     r"""(?:b?\\?(?P<quote>["'`])(?P<value>(?:(?!\\?(?P=quote))[^\n]){3,}+)\\?(?P=quote)"""
     r"""|(?P<value>[^\s"'`<(\[{][^\s"'`<]{2,}+))"""
 )
 _STANDS_FOR_ONE = re.compile(
-    r"(?i)^[$%]\(?[a-z_]+\)?s?$|^\$?\{|^\$\(|^<.*>$|^\[.*\]$|^(.)\1*$|\.\.\.|x{6}|\*{3}"
+    r"(?i)^![a-z]*password$|^[$%]\(?[a-z_]+\)?s?$|^\$?\{|^\$\(|^<.*>$|^\[.*\]$|^(.)\1*$|\.\.\.|x{6}|\*{3}"
     r"|^(?:your|my|the|new|old|some|example|dummy|fake|test)?[ _-]?(?:api[ _-]?)?"
     r"(?:password|passwd|secret|token|key)(?:[ _-]here)?$"
 )
