@@ -13,7 +13,7 @@ from anonymization.engine.trimming import legal_form_pattern
 from anonymization.engine.vocabulary import spelling, words
 
 _WORD = r"(?<![\w&.-]|\w['’](?!\p{Lu}))(?:\d{0,3}\p{Lu}[\w&'’-]{0,30}|(?:\p{Lu}\.){1,4})"
-_NAME = rf"{_WORD}(?:(?: &| \+| of)? {_WORD}){{0,4}}"
+_NAME = rf"{_WORD}(?:(?: &| \+|(?<=Bank|Company|Corporation|Society|House|Institute) of)? {_WORD}){{0,4}}"
 _QUOTE = "[\"“”„«»'‘’]"
 _DEFINES = (
     r"\((?i:(?:the|hereinafter|referred to as|nachfolgend|nachstehend|im folgenden|ci-après|dénommée?"
@@ -45,6 +45,7 @@ RULES = (
             "Please contact ⟦Blue Heron Logistics⟧ Ltd.",
             "Die Firma ⟦Brandt & Söhne⟧ GmbH liefert",
             "⟦Quill Holdings⟧, Inc.",
+            "Wren Halloway of ⟦Larkmead Properties⟧ Ltd",
             "la ⟦Marchetti Costruzioni⟧ S.r.l.",
         ),
         near_misses=(

@@ -164,7 +164,7 @@ RULES = (
         score=0.8,
         after="""*secret, *token, *api key, *secret key, secret key base, *access key, *private key,
             auth key, account key, signing key, encryption key, master key, license key, licence key,
-            app key, subscription key, credentials, session id, api schlüssel, clé api, chiave api""",
+            app key, subscription key, credentials, jsessionid, phpsessid, api schlüssel, clé api, chiave api""",
         cut=_to_its_end,
         check=_is_key,
         examples=(
