@@ -149,8 +149,8 @@ def export_corpus(corpus: Corpus, actor: Actor) -> Iterator[bytes]:
 
     def lines(after: int = 0) -> Iterator[bytes]:
         while page := list(rows.filter(pk__gt=after)[:50]):
-            records = (document_as_json(open_document(row)) for row in page)
-            yield b"".join(orjson.dumps(each) + b"\n" for each in records)
+            for row in page:
+                yield orjson.dumps(document_as_json(open_document(row))) + b"\n"
             after = page[-1].pk
 
     return lines()

@@ -103,9 +103,9 @@ def publish_measured(run: Run, actor: Actor) -> PolicyVersion:
 def _check_that_it_helps(mistake: Mistake, live: PolicyVersion) -> None:
     if mistake.recognizer == DENY_LIST:
         raise ValidationError("The deny list masks this value. Remove its entry there.")
-    if mistake.kind == Mistake.Kind.MISS:
-        policy = versions.without_lists(live)
-        if not (policy.types.get(mistake.type, True) and policy.action(mistake.type).replaces):
-            raise ValidationError(
-                f"The policy leaves {mistake.type} in clear, listed or not. Change that setting."
-            )
+    action = versions.without_lists(live).action(mistake.type)
+    if mistake.kind == Mistake.Kind.MISS and not action.replaces:
+        raise ValidationError(
+            f"The policy's action for {mistake.type} is {action}, which sends even a listed value"
+            " in clear. Change the action."
+        )

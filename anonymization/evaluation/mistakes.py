@@ -1,9 +1,9 @@
 """A run's misses and false finds: grouped by value, in context, and beside another run's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, Min, OuterRef, QuerySet, Value
+from django.db.models import Count, Exists, F, Min, OuterRef, QuerySet, Value
 
 from anonymization.evaluation.models import Mistake, Run, StoredDocument
 from anonymization.evaluation.storage import open_document
@@ -30,16 +30,16 @@ class Changes(NamedTuple):
 def by_value(mistakes: QuerySet[Mistake]) -> QuerySet[Mistake, Any]:
     """The id of one mistake on each value, and how many there are: the most frequent first."""
     groups = mistakes.values("kind", "digest").annotate(one=Min("id"), times=Count("id"))
-    return groups.order_by("-times", "one").values_list("one", "times")
+    return groups.order_by("-times", "one")
 
 
 def each(mistakes: QuerySet[Mistake]) -> QuerySet[Mistake, Any]:
     """As `by_value`, but with a row for every mistake."""
-    return mistakes.order_by("document", "start").values_list("id", Value(1))
+    return mistakes.order_by("document", "start").values(one=F("id"), times=Value(1))
 
 
-def in_context(rows: Iterable[tuple[int, int]]) -> list[Example]:
-    times = dict(rows)
+def in_context(rows: Iterable[Mapping[str, Any]]) -> list[Example]:
+    times = {row["one"]: row["times"] for row in rows}
     mistakes = Mistake.objects.in_bulk(times)
     holders = StoredDocument.objects.filter(pk__in={m.document_id for m in mistakes.values()})
     documents = {row.pk: open_document(row) for row in holders.prefetch_related("upload")}

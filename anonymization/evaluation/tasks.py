@@ -1,4 +1,5 @@
 from celery import shared_task
+from django.conf import settings
 from django_scopes import scopes_disabled
 
 from anonymization.evaluation import batches, messages, uploads
@@ -18,6 +19,7 @@ def resume() -> None:
 
 
 # Acknowledged late, a running task fills its worker's prefetch, so the next goes to an idle one.
-shared_task(name=messages.COUNT_BATCHES, acks_late=True)(batches.count_batches)
+# Without Redis there is one worker, whose loop would pause for seconds over each such answer.
+shared_task(name=messages.COUNT_BATCHES, acks_late=bool(settings.REDIS_URL))(batches.count_batches)
 shared_task(name=messages.READ_UPLOAD)(uploads.read_upload)
 shared_task(name=messages.RESUME)(resume)

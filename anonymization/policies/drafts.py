@@ -34,6 +34,18 @@ def add_to_draft(policy: StoredPolicy, actor: Actor, entry: Entry) -> PolicyVers
         return _new_draft(policy, actor, [*entries, entry])
 
 
+def remove_from_draft(policy: StoredPolicy, actor: Actor, seen_id: int, position: int) -> None:
+    """`position` counts in the draft with the id `seen_id`, which must still be the open one."""
+    with changing(actor, policy.tenant, Permission.CONFIGURE):
+        draft = _required(policy)
+        if draft.pk != seen_id:
+            raise ValidationError("The draft has changed meanwhile. Look at it again.")
+        if kept := [entry for n, entry in enumerate(draft_entries(draft)) if n != position]:
+            _new_draft(policy, actor, kept)
+        else:
+            discard_draft(policy, actor)
+
+
 def current_draft(policy: StoredPolicy, actor: Actor) -> PolicyVersion:
     """The open draft, moved onto the live version if the policy has changed beneath it."""
     with changing(actor, policy.tenant, Permission.CONFIGURE):

@@ -209,6 +209,12 @@ def test_every_bad_line_is_reported_with_its_number_and_cause():
     assert "Marti" not in "".join(said)
 
 
+def test_offsets_that_cut_words_are_pointed_out():
+    assert read("a.jsonl", lines(RECORDS))[1].notes == []
+    [note] = read("a.jsonl", lines([span(end=8)]))[1].notes
+    assert note.startswith("a.jsonl: 1 of 1 spans start or end inside a word.")
+
+
 LONG_FORM = [["text", "value", "type"], [FIRST, "Marti", "PER"], [SECOND], [FIRST, "Helvo", "ORG"]]
 REFUSED = {
     "a value that is not there": ("a.csv", table([*ROWS, [SECOND, "Marti"]]), "row 4: A value in"),

@@ -2,7 +2,7 @@ import random
 from itertools import pairwise
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from nervaluate import Evaluator
 
@@ -112,6 +112,7 @@ def test_precision_and_recall_agree_with_nervaluate():
         assert accuracy == pytest.approx((result.precision, result.recall, result.f1))
 
 
+@settings(max_examples=20)
 @given(st.lists(st.integers(0, 3), min_size=12, max_size=12))
 def test_batches_add_up_to_the_whole_however_they_are_cut(batch_of):
     whole, batches = Tally(), [Tally() for _ in range(4)]

@@ -1,5 +1,6 @@
 """Reads any corpus file by its name, one document at a time."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import BinaryIO
@@ -62,6 +63,8 @@ def _read(name: str, file: BinaryIO) -> Reading:
     empty = True
     try:
         suffix = check_name(name)
+        if not file.seek(0, io.SEEK_END):
+            raise refusal("The file is empty.")
         is_conll = suffix in _OFTEN_CONLL and find_columns(file)
         for item in (read_conll if is_conll else _READERS[suffix])(file):
             if not isinstance(item, Document) or item.text.strip():

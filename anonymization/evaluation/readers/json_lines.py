@@ -11,7 +11,8 @@ from anonymization.evaluation.documents import MAX_CHARACTERS, Document, Label
 from anonymization.evaluation.labels import label_name
 from anonymization.evaluation.readers.languages import language_code
 from anonymization.evaluation.readers.lines import MAX_LINE_CHARACTERS, numbered_lines
-from anonymization.evaluation.readers.problems import Problem, Reading, refusal
+from anonymization.evaluation.readers.problems import Note, Problem, Reading, refusal
+from anonymization.evaluation.readers.values import is_whole
 
 
 class _Span(BaseModel):
@@ -38,11 +39,21 @@ class _Record(BaseModel):
 
 
 def read_json_lines(file: BinaryIO) -> Reading:
+    labels = cutting = 0
     for place, record in _records(numbered_lines(file)):
         try:
-            yield record if isinstance(record, Problem) else document_from_json(record, place)
+            item = record if isinstance(record, Problem) else document_from_json(record, place)
         except ValueError as error:
-            yield Problem(place, str(error))
+            item = Problem(place, str(error))
+        if isinstance(item, Document) and item.labels:
+            labels += len(item.labels)
+            cutting += sum(not is_whole(item.text, x.start, x.end) for x in item.labels)
+        yield item
+    if cutting > labels / 10:
+        yield Note(
+            f"{cutting:,} of {labels:,} spans start or end inside a word. Check that offsets count"
+            " code points from 0, and that `end` lies after the last character."
+        )
 
 
 def document_from_json(record: object, name: str) -> Document:

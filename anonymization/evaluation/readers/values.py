@@ -28,11 +28,16 @@ def outermost(labels: Iterable[Label]) -> tuple[Label, ...]:
     return tuple(kept)
 
 
+def is_whole(text: str, start: int, end: int) -> bool:
+    """Whether the span cuts no word."""
+    return not any(0 < at < len(text) and text[at - 1 : at + 1].isalnum() for at in (start, end))
+
+
 def _all_places(values: Iterable[str], text: str, marks: tuple[str, ...]) -> list[Place] | None:
     places: list[Place] = []
     for value in dict.fromkeys(filter(None, map(str.strip, values))):
-        found = (
-            _places(value, text) or (marks and _all_places(value.split(marks[0]), text, marks[1:]))
+        found = _places(value, text) or (
+            marks and _all_places(value.split(marks[0]), text, marks[1:])
         )
         if not found:
             return None
@@ -52,7 +57,4 @@ def _places(value: str, text: str) -> list[Place]:
 
 
 def _whole(text: str, places: Iterable[Place]) -> list[Place]:
-    def joined(position: int) -> bool:
-        return 0 < position < len(text) and text[position - 1 : position + 1].isalnum()
-
-    return [(start, end) for start, end in places if not joined(start) and not joined(end)]
+    return [place for place in places if is_whole(text, *place)]

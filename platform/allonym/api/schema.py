@@ -9,7 +9,7 @@ from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
 from allonym.api.errors import ErrorSerializer
 
-_NUMBERS = ("id", "policy", "number")
+_NUMBERS = ("id", "policy", "number", "corpus", "run")
 
 
 class ManagementSchema(AutoSchema):

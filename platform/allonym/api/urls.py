@@ -6,6 +6,8 @@ from rest_framework.routers import Route, SimpleRouter
 
 from allonym.api import (
     accounts,
+    corpora,
+    evaluations,
     keys,
     lists,
     policies,
@@ -19,6 +21,7 @@ from allonym.api.base import ID, SLUG
 
 TENANT = f"tenants/(?P<tenant>{SLUG})"
 PROJECT = f"{TENANT}/projects/(?P<slug>{SLUG})"
+CORPUS = f"{TENANT}/corpora/(?P<corpus>{ID})"
 POLICY = f"{TENANT}/policies/(?P<policy>{ID})"
 
 
@@ -47,6 +50,11 @@ router.register(f"{TENANT}/policies", policies.Policies, "policy")
 router.register(f"{POLICY}/versions", policies.Versions, "version")
 router.register(f"{POLICY}/lists/(?P<kind>allow|deny)", lists.Lists, "entry")
 router.register(f"{POLICY}/recognizers", recognizers.Recognizers, "recognizer")
+router.register(f"{TENANT}/corpora", corpora.Corpora, "corpus")
+router.register(f"{CORPUS}/uploads", corpora.Uploads, "upload")
+router.register(f"{CORPUS}/documents", corpora.Documents, "document")
+router.register(f"{TENANT}/evaluations", evaluations.Evaluations, "run")
+router.register(f"{TENANT}/evaluations/(?P<run>{ID})/mistakes", evaluations.Mistakes, "mistake")
 router.register(f"{TENANT}/usage", usage.Usage, "usage")
 
 app_name = "api"

@@ -1,12 +1,12 @@
 """Corpora, their documents, and the runs that measure a policy on them."""
 
-from allonym.console.evaluation import corpora, documents, mistakes, runs, uploads
+from allonym.console.evaluation import corpora, documents, drafts, mistakes, runs, uploads
 from allonym.console.site import site
 
 _CORPUS = "corpora/<int:corpus>/"
 _UPLOAD = f"{_CORPUS}uploads/<int:upload>/"
 _DOCUMENT = f"{_CORPUS}documents/<int:document>/"
-_RUN = "evaluations/<int:run>/"
+_RUN = "evaluations/<int:pk>/"
 
 site.add_page("corpora/", corpora.Corpora, "corpora")
 site.add_page("corpora/add/", uploads.NewCorpus, "corpus_add")
@@ -33,4 +33,7 @@ site.add_page(f"{_RUN}false-finds/", mistakes.FalseFinds, "run_false_finds")
 site.add_page(f"{_RUN}comparison/", mistakes.ComparisonPage, "run_comparison")
 site.add_page(f"{_RUN}mistakes/<int:mistake>/fix/", mistakes.Fix, "run_fix")
 site.add_page(f"{_RUN}run-draft/", runs.RunDraft, "run_draft")
-site.add_page(f"{_RUN}publish/", runs.Publish, "run_publish")
+site.add_page(f"{_RUN}draft/", drafts.Entries, "run_draft_entries")
+site.add_page(f"{_RUN}draft/<int:draft>/remove/<int:position>/", drafts.Remove, "run_draft_remove")
+site.add_page(f"{_RUN}draft/discard/", drafts.Discard, "run_draft_discard")
+site.add_page(f"{_RUN}draft/publish/", drafts.Publish, "run_publish")

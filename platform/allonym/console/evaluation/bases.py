@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 
 from allonym.console.pages import Link, Page, url
 from anonymization.evaluation.corpora import corpora
-from anonymization.evaluation.measurements import baseline_of
+from anonymization.evaluation.measurements import baseline_of, comparable_runs
 from anonymization.evaluation.models import Corpus, Run
 from anonymization.evaluation.runs import runs
 from tenants.access import Permission
@@ -58,7 +58,7 @@ class OfCorpus(Page):
 class OfRun(Page):
     @cached_property
     def run(self) -> Run:
-        return get_object_or_404(runs(self.request.tenant), pk=self.kwargs["run"])
+        return get_object_or_404(runs(self.request.tenant), pk=self.kwargs["pk"])
 
     @cached_property
     def baseline(self) -> Run | None:
@@ -77,5 +77,5 @@ class OfRun(Page):
         tabs = [("Results", "run")]
         if self.may(Permission.READ_CONFIDENTIAL):
             tabs += [("Misses", "run_misses"), ("False finds", "run_false_finds")]
-            tabs += [("Comparison", "run_comparison")] if self.baseline else []
+            tabs += [("Comparison", "run_comparison")] if comparable_runs(self.run).exists() else []
         return [(label, url(name, self.run.pk)) for label, name in tabs]

@@ -76,7 +76,8 @@ class ComparisonPage(OfRun):
     def context(self) -> Mapping[str, Any]:
         others: list[Run] = list(comparable_runs(self.run).defer("counts")[:50])
         chosen = (other for other in others if str(other.pk) == self.request.GET.get("with"))
-        if not (before := next(chosen, self.baseline)):
+        before = next(chosen, self.baseline or next(iter(others), None))
+        if before is None or self.run.status != Run.Status.DONE:
             raise Http404
         now, then = self.run.figures, before.figures
         changes = mistakes.changes(before, self.run)

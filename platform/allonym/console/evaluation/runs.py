@@ -12,8 +12,6 @@ from allonym.console.evaluation.bases import OfCorpus, OfRun, is_polling, page_o
 from allonym.console.pages import Action, ConfirmPage, Page, url
 from anonymization.evaluation import fixes, runs
 from anonymization.evaluation.models import Run
-from anonymization.policies.versions import projects_of
-from tenants.access import Permission
 from tenants.models import Project
 
 
@@ -113,22 +111,3 @@ class Delete(OfRun, ConfirmPage):
     def save(self, form: forms.Form) -> HttpResponse:
         runs.delete_run(self.run, self.request.actor)
         return self.done("The run was deleted.", url("corpus", self.run.corpus_id))
-
-
-class Publish(OfRun, ConfirmPage):
-    template_name = "console/evaluation/publish.html"
-    title = "Publish the draft"
-    needs = Permission.CONFIGURE
-    submit = "Publish"
-    dangerous = False
-
-    def consequence(self) -> str:
-        projects = ", ".join(project.name for project in projects_of(self.run.version.policy))
-        return f"The draft that this run measured goes live within a second in: {projects}."
-
-    def context(self) -> Mapping[str, Any]:
-        return {"draft": fixes.Draft(self.run)}
-
-    def save(self, form: forms.Form) -> HttpResponse:
-        version = fixes.publish_measured(self.run, self.request.actor)
-        return self.done(f"Version {version.number} is live.", url("run", self.run.pk))

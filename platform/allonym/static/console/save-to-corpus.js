@@ -17,7 +17,7 @@
     const body = {
       corpus: form.elements.corpus.value,
       text: finds.characters.join(""),
-      spans: finds.spans.filter(({ state }) => state !== "struck"),
+      spans: finds.spans,
     };
     button.disabled = true;
     try {
