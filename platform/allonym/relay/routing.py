@@ -13,13 +13,13 @@ from allonym.relay.dialects.messages import CountTokens, Messages
 from allonym.relay.dialects.responses import Responses
 from allonym.relay.size_limit import limited
 from allonym.relay.websocket import ChatSocket, NoSocket
+from allonym.text_api import consumer as text_api
 
 _OPENAI = r"^(?:v1|openai|openai/v1)"
 _AZURE = r"^openai/deployments/(?P<deployment>[^/]+)"
 
 
 def http_router(django: Any) -> Any:
-    text_api = limited(django, lambda: settings.MAX_REQUEST_BYTES)
     return URLRouter(
         [
             re_path(rf"{_OPENAI}/chat/completions$", Relay.as_asgi(dialect=Chat())),
@@ -31,7 +31,7 @@ def http_router(django: Any) -> Any:
             re_path(rf"{_OPENAI}/models$", Models.as_asgi()),
             re_path(rf"{_AZURE}/chat/completions$", Relay.as_asgi(dialect=Chat())),
             re_path(rf"{_AZURE}/embeddings$", Relay.as_asgi(dialect=Embeddings())),
-            re_path(r"^(?=v1/(?:anonymize$|deanonymize$|threads/.)|analyze$)", text_api),
+            *text_api.routes,
             re_path(r"^v1/messages/", NotFound.as_asgi(dialect=Messages())),
             re_path(r"^(?:v1|openai)/", NotFound.as_asgi()),
             re_path("", limited(django, lambda: settings.MAX_UPLOAD_BYTES)),

@@ -30,7 +30,7 @@ class Corrections(Strict):
     drop: list[Span] = []
 
 
-class AnonymizeRequest(Strict):
+class AnonymizeBody(Strict):
     text: Text
     thread_id: str | None = None
     corrections: Corrections = Corrections()
@@ -48,7 +48,7 @@ class AnonymizeAnswer(BaseModel):
     ticket: Annotated[str | None, Field(description="Left out with a thread.")] = None
 
 
-class DeanonymizeRequest(Strict):
+class DeanonymizeBody(Strict):
     text: Text
     ticket: str | None = None
     thread_id: str | None = None

@@ -6,7 +6,7 @@ the limits and the audit rows are the relay's, and a view runs on the detection 
 
 from functools import partial
 from io import BytesIO
-from typing import Any
+from typing import cast
 
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpResponse
@@ -17,7 +17,7 @@ from allonym.relay.call import refuse
 from allonym.relay.caller import Caller
 from allonym.relay.consumers import Endpoint
 from allonym.relay.trail import Trail
-from allonym.text_api.endpoints import VIEWS, Call, TextView
+from allonym.text_api.views import VIEWS, Call, TextView
 from anonymization.engine.deadline import Deadline
 
 
@@ -43,8 +43,7 @@ class TextEndpoint(Endpoint):
     ) -> HttpResponse:
         request = ASGIRequest(self.scope, BytesIO(raw))
         view = self._view(call=Call(caller, trail, deadline))
-        response: Any = view.dispatch(request, **self.scope["url_route"]["kwargs"])
-        return response  # type: ignore[no-any-return]
+        return cast(HttpResponse, view.dispatch(request, **self.scope["url_route"]["kwargs"]))
 
 
 routes = [path(route, TextEndpoint.as_asgi(view=view)) for route, view in VIEWS.items()]

@@ -1,6 +1,7 @@
 """What `allonym anonymize` and `allonym deanonymize` share."""
 
 import asyncio
+import logging
 import sys
 from argparse import ArgumentParser, FileType
 from collections.abc import Callable
@@ -42,6 +43,7 @@ class Filter(BaseCommand):
         raise CommandError("The input is not UTF-8 text.")
 
     def operate(self, operation: Callable[..., Any], request: Any, options: dict[str, Any]) -> Any:
+        logging.getLogger("allonym.relay").setLevel(logging.WARNING)  # no line for each call
         snapshot = project_snapshot(named_project(options["project"]))
         trail = Trail(Caller(snapshot, command_actor()), operation.__name__)
         try:

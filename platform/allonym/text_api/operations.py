@@ -6,7 +6,7 @@ from typing import Any
 
 from allonym.relay.errors import Refusal, invalid
 from allonym.relay.trail import Findings, Trail, findings_of
-from allonym.text_api.bodies import OTHER_TYPE, AnonymizeRequest, Corrections, DeanonymizeRequest
+from allonym.text_api.bodies import OTHER_TYPE, AnonymizeBody, Corrections, DeanonymizeBody
 from anonymization.engine.actions import Action
 from anonymization.engine.deadline import Deadline
 from anonymization.engine.document import Document, putter
@@ -26,9 +26,7 @@ from anonymization.snapshots import Snapshot
 _KEPT_IN = {Action.BLOCK, Action.LOCAL_ONLY}
 
 
-def anonymize(
-    request: AnonymizeRequest, snapshot: Snapshot, trail: Trail, deadline: Deadline
-) -> Any:
+def anonymize(request: AnonymizeBody, snapshot: Snapshot, trail: Trail, deadline: Deadline) -> Any:
     started, answer, policy = time.perf_counter(), {"text": request.text}, snapshot.policy
     if snapshot.project.privileged:
         message = "A privileged project's text is never rewritten. Send it through the relay."
@@ -63,7 +61,7 @@ def anonymize(
 
 
 def deanonymize(
-    request: DeanonymizeRequest, snapshot: Snapshot, trail: Trail, deadline: Deadline
+    request: DeanonymizeBody, snapshot: Snapshot, trail: Trail, deadline: Deadline
 ) -> Any:
     answer, mapping = {"text": request.text}, _mapping(request, snapshot)
     document, treatment = _document(answer), snapshot.policy.unknown_placeholders
@@ -143,7 +141,7 @@ def _corrected(
     return passages
 
 
-def _mapping(request: DeanonymizeRequest, snapshot: Snapshot) -> Mapping:
+def _mapping(request: DeanonymizeBody, snapshot: Snapshot) -> Mapping:
     if request.ticket is not None and request.thread_id is None:
         return redeem_ticket(snapshot, request.ticket)
     if request.thread_id is not None and request.ticket is None:

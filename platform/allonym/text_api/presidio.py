@@ -14,7 +14,7 @@ from anonymization.engine.presidio_types import PARTS, RENAMED
 from anonymization.snapshots import Snapshot
 
 
-class AnalyzeRequest(BaseModel):
+class AnalyzeBody(BaseModel):
     """Presidio's. Its language and context are not needed, and are ignored."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
@@ -37,7 +37,7 @@ class Results(RootModel[list[AnalyzeResult] | list[list[AnalyzeResult]]]):
     """For a list of texts, a list for each."""
 
 
-def analyze(request: AnalyzeRequest, snapshot: Snapshot, trail: Trail, deadline: Deadline) -> Any:
+def analyze(request: AnalyzeBody, snapshot: Snapshot, trail: Trail, deadline: Deadline) -> Any:
     if request.ad_hoc_recognizers:
         raise invalid("ad_hoc_recognizers are not run. Add them to the policy as patterns.")
     started, one = time.perf_counter(), isinstance(request.text, str)

@@ -1,40 +1,39 @@
-"""The text API's endpoints. They share the relay's keys, limits, pool and audit rows."""
+"""The text API's views. `consumer` runs them, once it has checked the key and the limits."""
 
-from collections.abc import Awaitable, Callable
-from functools import partial
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from asgiref.sync import async_to_sync
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.utils import OpenApiResponse, extend_schema
-from pydantic import BaseModel, RootModel
-from rest_framework.negotiation import BaseContentNegotiation
+from pydantic import BaseModel
+from rest_framework.exceptions import NotAuthenticated
+from rest_framework.parsers import JSONParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from allonym import logs
-from allonym.relay import body, limits, pool
-from allonym.relay.caller import Caller, authenticate
-from allonym.relay.dialects.chat import Chat
-from allonym.relay.errors import Refusal, as_refusal, invalid
+from allonym.relay import body
+from allonym.relay.caller import Caller
+from allonym.relay.errors import Refusal, invalid
 from allonym.relay.trail import Trail
 from allonym.text_api import bodies, operations, presidio
+from anonymization.engine.actions import Action
+from anonymization.engine.deadline import Deadline
 from anonymization.engine.document import dumps
 from anonymization.memory.threads import erase_thread
 from anonymization.policies.checks import parsed
 
-Work = Callable[[Caller, Trail], Awaitable[HttpResponse]]
 
-
-class AnalyzeAnswer(RootModel[list[presidio.AnalyzeResult]]):
-    """For a list of texts, a list of such lists."""
+class Call(NamedTuple):
+    caller: Caller
+    trail: Trail
+    deadline: Deadline
 
 
 def _described(
-    summary: str, request: type[BaseModel] | None, answer: type[BaseModel] | None
+    name: str, summary: str, request: type[BaseModel] | None, answer: type[BaseModel] | None
 ) -> Any:
     responses = {
         200 if answer else 204: answer,
@@ -42,100 +41,99 @@ def _described(
     }
     security: Any = [{"projectKey": []}]
     return extend_schema(
-        summary=summary, tags=["text"], request=request, responses=responses, auth=security
+        name, summary=summary, tags=["text"], request=request, responses=responses, auth=security
     )
 
 
-class _AlwaysJson(BaseContentNegotiation):
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
 class TextView(APIView):
-    authentication_classes = permission_classes = ()  # `respond` checks the project's key
+    authentication_classes = permission_classes = throttle_classes = ()
+    parser_classes = [JSONParser]
     renderer_classes = [JSONRenderer]
-    content_negotiation_class = _AlwaysJson
+    http_method_names = ["post"]
 
-    def respond(self, name: str, work: Work) -> HttpResponse:
-        return async_to_sync(self._respond)(name, work)
+    dialect: str
+    audit_action = ""
+    call: Call
 
-    def operate(self, operation: Callable[..., Any], model: type[BaseModel]) -> HttpResponse:
-        raw, name = self.request._request.body, operation.__name__
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """Every answer is JSON, so there is nothing to negotiate."""
+        if not hasattr(self, "call"):
+            raise NotAuthenticated("The text API is served by `allonym serve` alone.")
 
-        def run(caller: Caller, trail: Trail, deadline: Any) -> bytes:
-            body.parse(raw)
-            try:
-                request = parsed(model, body.parse_exactly(raw), naming_unknown_keys=False)
-            except ValidationError as error:
-                raise invalid(
-                    " ".join(f"{k}: {v[0]}" for k, v in error.message_dict.items())
-                ) from None
-            return dumps(operation(request, caller.snapshot, trail, deadline))
+    def get_authenticate_header(self, request: Request) -> str:
+        return "Bearer"
 
-        async def work(caller: Caller, trail: Trail) -> HttpResponse:
-            answer = await pool.run(partial(run, caller, trail), len(raw))
-            await trail.served(f"text.{name}")
-            return HttpResponse(answer, "application/json", headers={"cache-control": "no-store"})
+    def handle_exception(self, exc: Exception) -> Any:
+        if hasattr(self, "call"):
+            raise exc  # the consumer audits it and answers in the relay's shape
+        return super().handle_exception(exc)
 
-        return self.respond(name, work)
-
-    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
-        return self._refused(
-            Refusal("method_not_allowed", f"This endpoint takes {self.allowed_methods[0]}.")
-        )
-
-    async def _respond(self, name: str, work: Work) -> HttpResponse:
-        request, trail = self.request._request, None
-        headers = {key.lower(): value for key, value in request.headers.items()}
+    def operate(self, operation: Callable[..., Any], model: type[BaseModel]) -> Any:
+        fields = body.parse(raw := self.request.body)
+        if not isinstance(fields.get("text"), str | None):
+            fields["text"] = body.parse_exactly(raw)["text"]
         try:
-            caller = await authenticate(
-                headers, request.META.get("REMOTE_ADDR", ""), logs.request_id.get()
-            )
-            trail = Trail(caller, name)
-            await limits.admit(caller.snapshot)
-            return await work(caller, trail)
-        except Exception as error:
-            refusal = as_refusal(error)
-            if trail:
-                await trail.refused(refusal)
-            return self._refused(refusal)
+            request = parsed(model, fields, naming_unknown_keys=False)
+        except ValidationError as error:
+            faults = list(error.message_dict.items())[:3]
+            raise invalid("; ".join(f"{where}: {said[0]}" for where, said in faults)) from None
+        caller, trail, deadline = self.call
+        return operation(request, caller.snapshot, trail, deadline)
 
-    def _refused(self, refusal: Refusal) -> HttpResponse:
-        content = dumps(Chat().error(refusal))
-        return HttpResponse(content, "application/json", refusal.status, headers=refusal.headers)
+
+def _json(answer: object, headers: dict[str, str] | None = None) -> HttpResponse:
+    return HttpResponse(dumps(answer), "application/json", headers=headers)
 
 
 class Anonymize(TextView):
-    @_described("Replace personal data", bodies.AnonymizeRequest, bodies.AnonymizeAnswer)
+    dialect, audit_action = "anonymize", "text.anonymize"
+
+    @_described(dialect, "Replace personal data", bodies.AnonymizeBody, bodies.AnonymizeAnswer)
     def post(self, request: Request) -> HttpResponse:
-        return self.operate(operations.anonymize, bodies.AnonymizeRequest)
+        answer = self.operate(operations.anonymize, bodies.AnonymizeBody)
+        if not body.fits(2 * len(answer.get("ticket", ""))):
+            message = "The ticket would be too large to send back. Anonymize less at a time."
+            raise Refusal("request_too_large", message)
+        headers = {"x-allonym-anonymized": "true"}
+        if warned := self.call.trail.findings.types(self.call.caller.snapshot.policy, Action.WARN):
+            headers["x-allonym-warnings"] = ",".join(warned)
+        return _json(answer, headers)
 
 
 class Deanonymize(TextView):
-    @_described("Put the values back", bodies.DeanonymizeRequest, bodies.DeanonymizeAnswer)
+    dialect, audit_action = "deanonymize", "text.deanonymize"
+
+    @_described(dialect, "Put the values back", bodies.DeanonymizeBody, bodies.DeanonymizeAnswer)
     def post(self, request: Request) -> HttpResponse:
-        return self.operate(operations.deanonymize, bodies.DeanonymizeRequest)
+        answer = self.operate(operations.deanonymize, bodies.DeanonymizeBody)
+        unknown = self.call.trail.restored["placeholders_unknown"]
+        return _json(answer, {"x-allonym-unknown-placeholders": str(unknown)} if unknown else {})
 
 
 class Analyze(TextView):
-    @_described("Detect, in Presidio's wire format", presidio.AnalyzeRequest, AnalyzeAnswer)
+    dialect, audit_action = "analyze", "text.analyze"
+
+    @_described(dialect, "Detect, in Presidio's format", presidio.AnalyzeBody, presidio.Results)
     def post(self, request: Request) -> HttpResponse:
-        return self.operate(presidio.analyze, presidio.AnalyzeRequest)
+        return _json(self.operate(presidio.analyze, presidio.AnalyzeBody))
 
 
 class Thread(TextView):
-    @_described("Erase a conversation's memory", None, None)
+    http_method_names = ["delete"]
+    dialect = "threads"  # an erasure commits its audit row itself
+
+    @_described("erase_thread", "Erase a conversation's memory", None, None)
     def delete(self, request: Request, thread_id: str) -> HttpResponse:
-        async def work(caller: Caller, trail: Trail) -> HttpResponse:
-            await pool.run(lambda _: erase_thread(caller.snapshot, thread_id, caller.actor), 0)
-            return HttpResponse(status=204)
-
-        return self.respond("threads", work)
+        erase_thread(self.call.caller.snapshot, thread_id, self.call.caller.actor)
+        return HttpResponse(status=204)
 
 
-urlpatterns = [
-    path("v1/anonymize", Anonymize.as_view()),
-    path("v1/deanonymize", Deanonymize.as_view()),
-    path("v1/threads/<path:thread_id>", Thread.as_view()),
-    path("analyze", Analyze.as_view()),
-]
+VIEWS: dict[str, type[TextView]] = {
+    "v1/anonymize": Anonymize,
+    "v1/deanonymize": Deanonymize,
+    "v1/threads/<path:thread_id>": Thread,
+    "analyze": Analyze,
+}
+
+# Puts the views in the OpenAPI document.
+urlpatterns = [path(route, view.as_view()) for route, view in VIEWS.items()]

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from allonym.text_api.bodies import AnonymizeRequest
+from allonym.text_api.bodies import AnonymizeBody
 from allonym.text_api.filters import Filter
 from allonym.text_api.operations import anonymize
 
@@ -12,7 +12,7 @@ class Command(Filter):
     help = "Prints text with placeholders. Without --ticket or --thread there is no way back."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        request = AnonymizeRequest(text=self.texts(options), thread_id=options["thread"])
+        request = AnonymizeBody(text=self.texts(options), thread_id=options["thread"])
         answer = self.operate(anonymize, request, options)
         if options["ticket"]:
             try:

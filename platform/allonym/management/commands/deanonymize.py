@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from allonym.text_api.bodies import DeanonymizeRequest
+from allonym.text_api.bodies import DeanonymizeBody
 from allonym.text_api.filters import Filter
 from allonym.text_api.operations import deanonymize
 
@@ -21,5 +21,5 @@ class Command(Filter):
             )
         except OSError as error:
             raise CommandError(f"The ticket cannot be read: {error.strerror}.") from None
-        request = DeanonymizeRequest(text=texts, ticket=ticket, thread_id=options["thread"])
+        request = DeanonymizeBody(text=texts, ticket=ticket, thread_id=options["thread"])
         self.print(self.operate(deanonymize, request, options)["text"])
