@@ -24,7 +24,7 @@ def save_project(
         old = versions.policy_of(project) if project.pk else None
         risks = _risks(old, policy) if old and policy and policy != old else []
         saved = projects.save_settings(project, actor, confirmed=confirmed, other_risks=risks)
-        policy = policy or old or _own_policy(project, actor)
+        policy = policy or old or own_policy(project, actor)
         if policy == old:
             return saved
         PolicyUse.objects.update_or_create(project=project, defaults={"policy": policy})
@@ -47,7 +47,8 @@ def delete_project(project: Project, actor: Actor) -> None:
             delete_policy(policy, actor)
 
 
-def _own_policy(project: Project, actor: Actor) -> StoredPolicy:
+def own_policy(project: Project, actor: Actor) -> StoredPolicy:
+    """A new policy with the default settings, named after the project."""
     taken = set(StoredPolicy.objects.values_list("name", flat=True))
     names = (project.slug if n == 1 else f"{project.slug} {n}" for n in count(1))
     policy = StoredPolicy(tenant=project.tenant, name=next(n for n in names if n not in taken))

@@ -63,15 +63,21 @@ def system(database):
 @pytest.fixture(scope="session")
 def make_project(system):
     from allonym.config_file import apply_config
-    from tenants.access import project_at
+    from tenants.access import project_at, usable_providers
     from tenants.keys import create_key
+    from tenants.providers import save_provider
 
     def make(policy=None, providers=(), models=(), **fields):
         slug = f"t{uuid.uuid4().hex[:12]}"
         project = {"slug": "support", "policy": policy} | fields
-        tenant = {"slug": slug, "providers": list(providers), "models": list(models)}
+        tenant = {"slug": slug, "models": list(models)}
+        tenant["providers"] = [{k: p[k] for k in p if k != "api_key"} for p in providers]
         apply_config({"tenants": [tenant | {"projects": [project]}]}, system)
         made = project_at(f"{slug}/{project['slug']}")
+        for given in providers:
+            if "api_key" in given:  # which a config file does not take
+                row = usable_providers(made.tenant).get(tenant=made.tenant, name=given["name"])
+                save_provider(row, system, api_key=given["api_key"])
         return Made(made.tenant, made, create_key(made, system))
 
     return make

@@ -1,13 +1,12 @@
-import sys
 from argparse import ArgumentParser, FileType
-from typing import Any
+from typing import IO, Any
 
 from django.core.management import BaseCommand, CommandError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from django.db import transaction
 
 from allonym.commands import command_actor
 from allonym.config_file import ConfigError, apply_config
+from allonym.config_file.loading import load
 
 
 class Command(BaseCommand):
@@ -16,22 +15,19 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=FileType("rb"), help="YAML or JSON; - for standard input")
+        parser.add_argument("--dry-run", action="store_true", help="check and report, save nothing")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *, file: IO[bytes], dry_run: bool, **_: Any) -> None:
         try:
-            report = apply_config(
-                YAML(typ="safe", pure=True).load(options["file"]), command_actor()
-            )
-        except MarkedYAMLError as error:
-            # The error's own text quotes the line, which may be a list entry or a key.
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            cause = "a key is there twice" if "duplicate" in str(error.problem) else error.problem
-            raise CommandError(f"Line {line} is not valid YAML: {cause}.") from None
-        except YAMLError:
-            raise CommandError("The file is not UTF-8 text.") from None
+            document = load(file)
+            with transaction.atomic():
+                report = apply_config(document, command_actor())
+                transaction.set_rollback(dry_run)
         except ConfigError as error:
             raise CommandError(f"{error}\nNothing was changed.") from None
         for name, saved in report:
             self.stdout.write(f"{name}: {saved.outcome}")
             for risk in saved.risks:
-                print(f"  Note: {risk}", file=sys.stderr)
+                self.stderr.write(f"  Note: {risk}", self.style.WARNING)
+        if dry_run:
+            self.stdout.write("This was a dry run. Nothing was changed.")
