@@ -10,7 +10,7 @@ install() {
     shift
     [ -e "$environment/installed" ] && return
     python3 -m venv "$environment"
-    "$environment/bin/pip" install --quiet --no-compile "$@"
+    "$environment/bin/pip" install --quiet "$@"
     touch "$environment/installed"
 }
 

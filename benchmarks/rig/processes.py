@@ -85,6 +85,9 @@ class Service:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.stop(seconds=10)
         self.kill()
+        if any(error):
+            lines = self.log.read_text().splitlines()
+            print(*[line for line in lines if "error" in line.lower()][-5:], sep="\n")
 
     def start(self) -> None:
         with self.log.open("ab") as log:

@@ -11,7 +11,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 logger = logging.getLogger(__name__)
 
@@ -45,27 +45,34 @@ def _supervise(pipe: int, stopping: threading.Event) -> None:
             logger.error("The background worker ended with status %d and is restarted", status)
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
+def _exit_after(wait: Callable[[], object], status: int) -> None:
+    def watch() -> None:
+        wait()
+        os._exit(status)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _work() -> None:
     os.nice(19)
     os.environ["ALLONYM_TAGGER_THREADS"] = "1"
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    _exit_after(lambda: os.read(sys.stdin.fileno(), 1), status=0)
 
     import django
     from celery.beat import EmbeddedService
     from django.conf import settings
 
     from allonym.celery import app
+    from allonym.logs import capture_uncaught
 
     django.setup()
+    capture_uncaught()
     with (settings.DATA_DIR / "background.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # Servers that share a data folder share one worker.
         app.loader.import_default_modules()
-        EmbeddedService(app, thread=True).start()
+        beat = EmbeddedService(app, thread=True)
+        beat.start()
+        _exit_after(beat.join, status=1)
         # Two threads, so that a long evaluation does not hold up sealing and erasure.
         app.worker_main(["worker", "--pool=threads", "--concurrency=2"])
 

@@ -9,6 +9,7 @@ import re
 import sys
 import threading
 import traceback
+import warnings
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -68,7 +69,16 @@ def capture_uncaught() -> None:
     sys.excepthook = lambda kind, error, frames: report(error)
     sys.unraisablehook = lambda details: report(details.exc_value)
     threading.excepthook = lambda details: report(details.exc_value)
-    logging.captureWarnings(True)
+    warnings.showwarning = _show_warning
+    # Neither is the operator's to mend: static files are small, and a worker runs as its server.
+    warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous")
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")
+
+
+def _show_warning(
+    message: object, category: type[Warning], filename: str, lineno: int, *_: object, **__: object
+) -> None:
+    logging.getLogger(__name__).warning("%s at %s:%d", category.__name__, filename, lineno)
 
 
 def _our_message(record: logging.LogRecord) -> str:

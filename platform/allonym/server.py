@@ -1,6 +1,7 @@
 """Runs the ASGI application on uvicorn, in this process or in several."""
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import resource
@@ -51,8 +52,11 @@ def run(listener: socket.socket, workers: int) -> bool:
 
 def application() -> object:
     """Called in each serving process."""
+    gc.disable()  # Collecting during imports frees nothing and costs a quarter of their time.
     from allonym.asgi import application
 
+    gc.freeze()
+    gc.enable()
     capture_uncaught()
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()

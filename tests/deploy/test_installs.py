@@ -30,7 +30,7 @@ def test_the_demo_relays_a_chat_and_serves_the_admin(environment, tmp_path, sour
         pip(environment, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
         (requirement,) = tmp_path.glob("*.whl")
     pip(environment, "uninstall", "--yes", "allonym")
-    pip(environment, "install", "--no-compile", "-c", ROOT / "constraints.txt", requirement)
+    pip(environment, "install", "-c", ROOT / "constraints.txt", requirement)
 
     installation = Installation(tmp_path)
     installation.command = [str(environment / "bin/allonym")]

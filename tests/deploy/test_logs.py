@@ -67,7 +67,6 @@ def test_a_faulty_log_call_prints_no_argument(capsys):
 def test_an_uncaught_exception_prints_no_message(lines, monkeypatch):
     for hook in ("sys.excepthook", "sys.unraisablehook", "threading.excepthook"):
         monkeypatch.setattr(hook, None)
-    monkeypatch.setattr(logging, "captureWarnings", lambda capture: None)
     logs.capture_uncaught()
     sys.excepthook(ValueError, ValueError(VALUE), None)
     (line,) = lines()

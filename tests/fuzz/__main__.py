@@ -10,10 +10,7 @@ import django
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 name, *options = sys.argv[1:]
-UNDER_TEST = ("document", "json_text", "restorer", "issuing", "placeholders", "rewriting")
-with atheris.instrument_imports(
-    include=["allonym.relay.sse", *(f"anonymization.engine.{module}" for module in UNDER_TEST)]
-):
+with atheris.instrument_imports(include=["allonym.relay", "anonymization.engine"]):
     django.setup()
     target = importlib.import_module(f"tests.fuzz.{name}")
 
