@@ -13,7 +13,7 @@ from typing import IO
 Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
 
 MAX_UNPACKED_BYTES = 500 << 20
-_SEPARATORS = "\t;,|"
+SEPARATORS = "\t;,|"
 _SAMPLE_ROWS = 200
 
 csv.field_size_limit(4 << 20)
@@ -23,13 +23,13 @@ class TableError(ValueError):
     """Its message names the cause, and quotes no cell."""
 
 
-def sheets(file: IO[bytes]) -> Iterator[Iterator[Row]]:
+def sheets(file: IO[bytes], separators: str = SEPARATORS) -> Iterator[Iterator[Row]]:
     """A CSV file is one sheet. Read each sheet before asking for the next."""
     file.seek(0)
     if file.read(4) == b"PK\x03\x04":
         yield from _workbook(file)
     else:
-        yield _delimited(file)
+        yield _delimited(file, separators)
 
 
 def _workbook(file: IO[bytes]) -> Iterator[Iterator[Row]]:
@@ -64,13 +64,13 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _delimited(file: IO[bytes]) -> Iterator[Row]:
+def _delimited(file: IO[bytes], separators: str) -> Iterator[Row]:
     number = 0
     file.seek(0)
     text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
     try:
         stated = re.fullmatch(r'"?sep=(.)"?\s*', text.readline(20))
-        separator = stated[1] if stated else max(_SEPARATORS, key=lambda s: _fit(text, s))
+        separator = stated[1] if stated else max(separators, key=lambda s: _fit(text, s))
         text.seek(0)
         for number, cells in enumerate(_reader(text, separator), 1):
             if any("\0" in cell for cell in cells):

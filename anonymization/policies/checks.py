@@ -9,11 +9,12 @@ from django.core.exceptions import ValidationError
 
 from anonymization.engine.actions import Action
 from anonymization.engine.entity_types import BUILT_IN
-from anonymization.engine.policy import Policy, RemoteAnalyzer
+from anonymization.engine.policy import DenyEntry, Gliner, Pattern, Policy, RemoteAnalyzer
 from tenants.changes import tier_name
 
 M = TypeVar("M", bound=pydantic.BaseModel)
 
+_NESTED = {key for m in (DenyEntry, Pattern, Gliner, RemoteAnalyzer) for key in m.model_fields}
 _HELD_BACK = (Action.BLOCK, Action.LOCAL_ONLY)
 _USUAL_THRESHOLDS = 0.7  # above this, whole rules stop counting
 
@@ -29,9 +30,14 @@ def parsed(model: type[M], data: Any, *, naming_unknown_keys: bool = True) -> M:
             unknown = fault["type"] == "extra_forbidden"
             if unknown and not naming_unknown_keys:  # a caller's key may itself be personal data
                 where = "An unknown key"
-            cause = (
-                unknown_key(str(fault["loc"][-1]), model.model_fields) if unknown else fault["msg"]
-            )
+            cause = fault["msg"]
+            if unknown:
+                nested = len(fault["loc"]) > 1 and model is Policy
+                cause = unknown_key(
+                    str(fault["loc"][-1]), _NESTED if nested else model.model_fields
+                )
+            elif fault["type"] == "string_pattern_mismatch" and "[A-Z][A-Z0-9]" in cause:
+                cause = "A type's name has capitals, digits and underscores, as in CLIENT_CODE."
             faults.setdefault(where.lstrip(".") or "__all__", cause)
         raise ValidationError(faults) from None
 

@@ -84,6 +84,7 @@ class ImportResultSerializer(CountsSerializer):
     everyday = serializers.ListField(
         child=serializers.CharField(), help_text="Entries that would match in ordinary sentences."
     )
+    left_out = serializers.ListField(child=serializers.CharField(), help_text="Rows and sheets.")
     first = EntrySerializer(many=True)
 
 
@@ -142,6 +143,7 @@ class Lists(PolicyPart):
             "read": len(preview.entries),
             "repeated": preview.repeated,
             "everyday": preview.everyday[:MAX_SHOWN],
+            "left_out": preview.left_out,
             "first": preview.entries[:MAX_SHOWN],
         }
         return Response(ImportResultSerializer(result).data)
