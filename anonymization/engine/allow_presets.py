@@ -38,11 +38,13 @@ _AS_A_STATE = re.compile(
     r"|canton d[eiu]|cantone|cantone di|etat de|stato di|incorporated in|licensed in|legal in)$"
 )
 _BEFORE_LAW = re.compile(
-    r"(?:state|(?:\w+ ){0,2}(?:laws?|courts?|statutes?|code|bar|rules|regulations?|tax)|corporation|llc)\b"
+    r"(?:state|(?:\w+ ){0,2}(?:laws?|courts?|statutes?|code|bar|rules|regulations?|tax)"
+    r"|corporation|llc)\b"
 )
 _TECHNICAL = re.compile(
     r"\b(?:api|sdk|apps?|cloud|driver|treiber|laptop|server|install\w*|login|oauth|plugin|browser"
-    r"|database|datenbank|gpu|cpu|router|firmware|software|logiciel|query|version|drucker|printer)\b"
+    r"|database|datenbank|gpu|cpu|router|firmware|software|logiciel|query|version|drucker"
+    r"|printer)\b"
 )
 
 

@@ -7,8 +7,8 @@ from anonymization.engine.vocabulary import words
 # All of these read spellings (see vocabulary.spelling).
 _HEAD = re.compile(
     r"\b(?:courts?|tribunale?|circuit|ministry|department of|parliament|government|code|amendment"
-    r"|constitution|cour|ministere|parlement|gouvernement|conseil de prud|corte|ministero|parlamento"
-    r"|governo|codice|\w*(?:gericht|gerichtshof|ministerium|gesetz|gesetzbuch)(?:e?s)?"
+    r"|constitution|cour|ministere|parlement|gouvernement|conseil de prud|corte|ministero"
+    r"|parlamento|governo|codice|\w*(?:gericht|gerichtshof|ministerium|gesetz|gesetzbuch)(?:e?s)?"
     r"|\w{4,}(?:ordnung|behorde|anwaltschaft|amt|amte?s)|amt|obligationenrechts?)\b"
 )
 _WITH_ITS_SEAT = re.compile(

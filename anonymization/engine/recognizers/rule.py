@@ -16,8 +16,8 @@ class Rule:
     """A rule never reads a whole text. It is tried only where one of its triggers is.
 
     Cues (`after`, `at`) are comma-separated. They match whole words in any case, with or without
-    accents, and with any punctuation or none between their words. A `*` at either end stands for the
-    rest of a longer word.
+    accents, and with any punctuation or none between their words. A `*` at either end stands for
+    the rest of a longer word.
 
     What is found is each capture of the group `value`, or else the whole match together with
     what a lookbehind captured as `lead`. Every repeat that could span a text is bounded.

@@ -14,26 +14,49 @@ from anonymization.engine.recognizers.rules.pieces import (
 )
 from anonymization.engine.vocabulary import WORD, entries, is_common
 
-HOUSE = r"\d{1,4}(?:[a-zA-Z]\b| [a-hA-H](?=[,.]|$)| bis\b| ter\b)?(?:[/-]\d{1,4}[a-zA-Z]?|/[A-Za-z]\b){0,3}(?!\w|[.:]\d)"
+HOUSE = (
+    r"\d{1,4}(?:[a-zA-Z]\b| [a-hA-H](?=[,.]|$)| bis\b| ter\b)?(?:[/-]\d{1,4}[a-zA-Z]?"
+    r"|/[A-Za-z]\b){0,3}(?!\w|[.:]\d)"
+)
 _FIRST_HOUSE = r"(?<![\w.:/$£€-])\d{1,6}[a-zA-Z]?(?:[-/]\d{1,5}[a-zA-Z]?)?"
-_UNIT = r"(?:(?i:flat|apt|apartment|suite|ste|unit|floor|room|building|bldg)\.? ?#?|#)(?:\d{1,5}[A-Za-z]?|[A-Z]\d{0,4})\b"
+_UNIT = (
+    r"(?:(?i:flat|apt|apartment|suite|ste|unit|floor|room|building|bldg)\.? ?#?|#)"
+    r"(?:\d{1,5}[A-Za-z]?|[A-Z]\d{0,4})\b"
+)
 _UNITS = rf"(?:\.?,?\s(?:{_UNIT}|\d\d?(?:st|nd|rd|th) (?i:floor))){{0,2}}"
 _DOOR = (
     r"(?:,? (?:Top|Stiege|Tür|Whg\.|int\.|interno|scala|bât\.|bâtiment|appt?\.?) ?\w{1,3}\b){0,2}"
 )
 _SURE = "street, st, road, rd, avenue, ave, boulevard, blvd, lane, ln, crescent, terrace"
-_ENGLISH = f"""{_SURE}, drive, dr, close, court, ct, place, pl, square, sq, way, row, gardens, grove, mews,
-    walk, hill, rise, park, parade, green, view, vale, circle, cir, parkway, pkwy, highway, hwy, trail,
-    plaza, loop, alley, pike, turnpike, quay, wharf, gate, crossing, heights, ridge, broadway, path, end,
-    yard, fields, meadow, meadows, cove, creek, run, point, estate, approach, circus, bridge, bypass"""
+_ENGLISH = f"""{_SURE}, drive, dr, close, court, ct, place, pl, square, sq, way, row, gardens,
+    grove, mews, walk, hill, rise, park, parade, green, view, vale, circle, cir, parkway, pkwy,
+    highway, hwy, trail, plaza, loop, alley, pike, turnpike, quay, wharf, gate, crossing, heights,
+    ridge, broadway, path, end, yard, fields, meadow, meadows, cove, creek, run, point, estate,
+    approach, circus, bridge, bypass"""
 _GERMAN = "straße, strasse, str, gasse, gässchen, gässli, allee, chaussee, promenade"
 # These also end everyday words (Arbeitsplatz, Engineering), so they need a house number.
-_GERMAN_UNSURE = "weg, platz, ring, damm, ufer, steig, stieg, pfad, graben, markt, rain, quai, zeile, kamp, gürtel, halde, matte"
+_GERMAN_UNSURE = (
+    "weg, platz, ring, damm, ufer, steig, stieg, pfad, graben, markt, rain, quai, zeile, kamp, "
+    "gürtel, halde, matte"
+)
 _NORTHERN = "straat, laan, gracht, plein, gatan, vägen, veien, gade, vej, katu"
-_FRENCH = "rue, avenue, av, boulevard, bd, chemin, ch, impasse, allée, quai, route, rte, place, cours, ruelle, passage, faubourg, square, esplanade, promenade, sentier, montée, rond-point, résidence, lotissement"
-_ITALIAN = "via, viale, v.le, piazza, p.zza, p.za, piazzale, piazzetta, corso, c.so, vicolo, largo, strada, lungomare, lungolago, contrada, salita, località, calle, avenida, rua, ulica, ul"
-_PARTICLE = r"(?:(?i:de|du|des|la|le|les|aux?|et|di|del|dell[aeo]|dei|degli|da|al|alla|ai|do|dos) |(?i:[dl]|dell)['’])"
-_DAY = r"(?:\d\d?(?:er)? (?i:janvier|f[eé]vrier|mars|avril|mai|juin|juillet|ao[uû]t|\w{3,6}bre|febbraio|marzo|aprile|maggio|giugno)(?: 1\d{3})?)"
+_FRENCH = (
+    "rue, avenue, av, boulevard, bd, chemin, ch, impasse, allée, quai, route, rte, place, cours, "
+    "ruelle, passage, faubourg, square, esplanade, promenade, sentier, montée, rond-point, "
+    "résidence, lotissement"
+)
+_ITALIAN = (
+    "via, viale, v.le, piazza, p.zza, p.za, piazzale, piazzetta, corso, c.so, vicolo, largo, "
+    "strada, lungomare, lungolago, contrada, salita, località, calle, avenida, rua, ulica, ul"
+)
+_PARTICLE = (
+    r"(?:(?i:de|du|des|la|le|les|aux?|et|di|del|dell[aeo]|dei|degli|da|al|alla|ai|do|dos) "
+    r"|(?i:[dl]|dell)['’])"
+)
+_DAY = (
+    r"(?:\d\d?(?:er)? (?i:janvier|f[eé]vrier|mars|avril|mai|juin|juillet|ao[uû]t|\w{3,6}bre"
+    r"|febbraio|marzo|aprile|maggio|giugno)(?: 1\d{3})?)"
+)
 _ROMANCE_NAME = (
     rf"(?:{_PARTICLE}{{0,2}}(?:(?:\p{{Lu}}|St|Ste|Dr)\. ?){{0,2}}(?:{CAPITALIZED}|{_DAY}))"
 )
@@ -52,7 +75,8 @@ def _has_own_name(value: str) -> bool:
     name = " ".join(word for word in WORD.findall(value) if not word.isdecimal())
     year = re.match(r"(?:19|20)\d\d ", value)
     return not re.search(
-        r"(?i)(?:supreme|high|district|circuit|crown|county|hard|flash|disk|test) (?:court|drive|run)",
+        r"(?i)(?:supreme|high|district|circuit|crown|county|hard|flash|disk|test) "
+        r"(?:court|drive|run)",
         name,
     ) and (not year or is_unusual(name))
 
@@ -89,8 +113,11 @@ RULES = (
     Rule(
         "street_english",
         "ADDRESS",
-        rf"(?<=(?P<lead>(?:{_UNIT},? )?{_FIRST_HOUSE},? (?:(?:{CAPITALIZED_BEHIND}|\p{{Lu}}t?\.|\d{{1,3}}(?:st|nd|rd|th)) ){{1,4}}"
-        rf"|{_FIRST_HOUSE} (?=Broadway)))\p{{Lu}}\p{{L}}{{1,9}}\b(?:\.?,? (?:[NS][EW]|North|South|East|West|[NSEW](?=[,.]))\b(?! \p{{Lu}}\p{{Ll}}))?{_UNITS}",
+        rf"(?<=(?P<lead>(?:{_UNIT},? )?{_FIRST_HOUSE},? "
+        rf"(?:(?:{CAPITALIZED_BEHIND}|\p{{Lu}}t?\.|\d{{1,3}}(?:st|nd|rd|th)) ){{1,4}}"
+        rf"|{_FIRST_HOUSE} (?=Broadway)))\p{{Lu}}\p{{L}}{{1,9}}\b"
+        r"(?:\.?,? (?:[NS][EW]|North|South|East|West|[NSEW](?=[,.]))\b"
+        rf"(?! \p{{Lu}}\p{{Ll}}))?{_UNITS}",
         score=0.8,
         at=_ENGLISH,
         check=_has_own_name,
@@ -106,7 +133,9 @@ RULES = (
     Rule(
         "street_english_lower_case",
         "ADDRESS",
-        rf"(?<=(?P<lead>{_FIRST_HOUSE} (?:(?!(?:the|a|of|on|in|to|per|and|for|miles?|km|minutes?|years?)\b)\p{{L}}{{2,20}} ){{1,2}}))\p{{Ll}}{{2,9}}\b{_UNITS}",
+        rf"(?<=(?P<lead>{_FIRST_HOUSE} "
+        r"(?:(?!(?:the|a|of|on|in|to|per|and|for|miles?|km|minutes?"
+        rf"|years?)\b)\p{{L}}{{2,20}} ){{1,2}}))\p{{Ll}}{{2,9}}\b{_UNITS}",
         score=0.55,
         at=_SURE + ", close, drive",
         check=lambda value: value.endswith(("street", " st", " rd", " ave")) or is_unusual(value),
@@ -116,7 +145,8 @@ RULES = (
     Rule(
         "street_german",
         "ADDRESS",
-        rf"(?<=(?P<lead>(?:(?:Alte|Neue|Obere|Untere|Große|Kleine|St\.) )?(?<![\p{{L}}-])(?:\p{{Lu}}[\p{{L}}.-]{{1,40}}|{CAPITALIZED_BEHIND}(?:er|e|en) (?=\p{{Lu}}))))"
+        r"(?<=(?P<lead>(?:(?:Alte|Neue|Obere|Untere|Große|Kleine|St\.) )?(?<![\p{L}-])"
+        rf"(?:\p{{Lu}}[\p{{L}}.-]{{1,40}}|{CAPITALIZED_BEHIND}(?:er|e|en) (?=\p{{Lu}}))))"
         rf"\p{{L}}{{3,9}}(?:(?<=(?i:str))\.)?(?: ?(?:Nr\. ?)?{HOUSE}{_COUNTED}{_DOOR})?",
         score=0.8,
         at=_endings(f"{_GERMAN}, {_NORTHERN}"),
@@ -136,8 +166,10 @@ RULES = (
     Rule(
         "street_german_with_number",
         "ADDRESS",
-        rf"(?<=(?P<lead>(?<![\p{{L}}-])(?:\p{{Lu}}[\p{{L}}.-]{{2,40}}|{CAPITALIZED_BEHIND}er (?=\p{{Lu}}))"
-        rf"|\b\p{{Ll}}{{3,30}}(?=stra(?:ß|ss)e|str\.|gasse|weg )))\p{{L}}{{3,9}}\.? (?!(?:19|20)\d\d){HOUSE}{_COUNTED}{_DOOR}",
+        rf"(?<=(?P<lead>(?<![\p{{L}}-])(?:\p{{Lu}}[\p{{L}}.-]{{2,40}}|{CAPITALIZED_BEHIND}er "
+        r"(?=\p{Lu}))"
+        r"|\b\p{Ll}{3,30}(?=stra(?:ß|ss)e|str\.|gasse|weg )))\p{L}{3,9}\.? "
+        rf"(?!(?:19|20)\d\d){HOUSE}{_COUNTED}{_DOOR}",
         score=0.7,
         at=_endings(f"{_GERMAN_UNSURE}, straße, strasse, str, gasse"),
         cut=lambda value: value if value.islower() else _german_street(value),
@@ -156,7 +188,8 @@ RULES = (
     Rule(
         "street_french",
         "ADDRESS",
-        rf"(?<=(?P<lead>{_FIRST_HOUSE}(?: bis| ter)?,? )?)(?:(?<=[\dsr],? )(?(lead)|(?!)){_ROMANCE}|{_ROMANCE},? (?!\d{{4}}){HOUSE}{_COUNTED}"
+        rf"(?<=(?P<lead>{_FIRST_HOUSE}(?: bis| ter)?,? )?)"
+        rf"(?:(?<=[\dsr],? )(?(lead)|(?!)){_ROMANCE}|{_ROMANCE},? (?!\d{{4}}){HOUSE}{_COUNTED}"
         rf"|(?=rue |Rue |impasse |chemin d[eu]s? |boulevard |avenue ){_ROMANCE}){_DOOR}",
         score=0.75,
         at=_FRENCH,
@@ -172,7 +205,8 @@ RULES = (
     Rule(
         "street_french_lower_case",
         "ADDRESS",
-        rf"(?<=(?P<lead>{_FIRST_HOUSE}(?: bis| ter)?,? ))\p{{L}}{{3,9}} {_PARTICLE}{{0,2}}{ANY_WORD}"
+        rf"(?<=(?P<lead>{_FIRST_HOUSE}"
+        rf"(?: bis| ter)?,? ))\p{{L}}{{3,9}} {_PARTICLE}{{0,2}}{ANY_WORD}"
         rf"(?: {_PARTICLE}{{0,2}}{ANY_WORD}(?=,| \d{{5}}|\.|$))?",
         score=0.6,
         at="rue, impasse, allée, boulevard, avenue de, avenue du, avenue des, chemin",
@@ -183,8 +217,10 @@ RULES = (
     Rule(
         "street_italian",
         "ADDRESS",
-        rf"(?:{_ROMANCE},? (?:n[.°] ?|nr\. ?)?(?!\d{{4}}){HOUSE}{_COUNTED}{_DOOR}|(?<=\b(?:in|di|da) )(?=(?i:via|viale|piazza|vicolo) ){_ROMANCE}"
-        rf"|(?<=\b(?:in|di) )(?:via|viale|piazza|corso) {_PARTICLE}?\p{{Ll}}{{3,20}}(?: \p{{Ll}}{{3,20}})?,? {HOUSE}{_COUNTED})",
+        rf"(?:{_ROMANCE},? (?:n[.°] ?|nr\. ?)?(?!\d{{4}}){HOUSE}{_COUNTED}{_DOOR}"
+        rf"|(?<=\b(?:in|di|da) )(?=(?i:via|viale|piazza|vicolo) ){_ROMANCE}"
+        rf"|(?<=\b(?:in|di) )(?:via|viale|piazza|corso) {_PARTICLE}?\p{{Ll}}{{3,20}}"
+        rf"(?: \p{{Ll}}{{3,20}})?,? {HOUSE}{_COUNTED})",
         score=0.75,
         at=_ITALIAN,
         check=_is_no_means,
@@ -198,7 +234,8 @@ RULES = (
     Rule(
         "post_office_box",
         "ADDRESS",
-        r"(?i:p\.? ?o\.? ?box|post office box|postfach|bo[iî]te postale|case postale|casella postale|(?-i:B\.?P\.?(?= \d{3,5}(?![/\d])(?:,|\s\d))))"
+        r"(?i:p\.? ?o\.? ?box|post office box|postfach|bo[iî]te postale|case postale"
+        r"|casella postale|(?-i:B\.?P\.?(?= \d{3,5}(?![/\d])(?:,|\s\d))))"
         r" ?\d{1,6}(?: \d\d\b){0,2}\b",
         at="p.o. box, post office box, postfach, boîte postale, case postale, casella postale, b.p",
         examples=("⟦P.O. Box 4821⟧", "⟦Postfach 10 04 21⟧"),
@@ -215,10 +252,12 @@ RULES = (
     Rule(
         "address_labelled",
         "ADDRESS",
-        rf"(?<!(?i:ip|mac|mail|web|server|remote|local|bind|memory|base|wallet)[ _-]?\p{{L}}{{7,9}})(?: ?(?i:line)? ?\d)?{FIELD}"
+        r"(?<!(?i:ip|mac|mail|web|server|remote|local|bind|memory|base"
+        rf"|wallet)[ _-]?\p{{L}}{{7,9}})(?: ?(?i:line)? ?\d)?{FIELD}"
         r"(?P<value>[\p{L}\d](?:[\p{L}\d '’/#-]|,(?= )|\.(?<!\p{L}{5}\.)){4,120}+)(?![\w@=(:])",
         score=0.6,
-        after="*address, address line, street, *adresse, *anschrift, straße, strasse, wohnsitz, domicile, indirizzo, residenza",
+        after="*address, address line, street, *adresse, *anschrift, straße, strasse, wohnsitz, "
+        "domicile, indirizzo, residenza",
         cut=lambda value: value.rstrip(" ,.-'"),
         check=lambda value: (
             re.search(r"\d", value) and re.search(r"\b[^\W\d]{3,}\b", value) and " " in value
@@ -229,11 +268,12 @@ RULES = (
     Rule(
         "lives_at",
         "ADDRESS",
-        rf":? (?P<value>(?:{_FIRST_HOUSE},? {CAPITALIZED}(?: {_ROMANCE_NAME}){{0,3}}|{CAPITALIZED}(?: {_ROMANCE_NAME}){{0,3}},? (?!\d{{4}}){HOUSE}){_UNITS})",
+        rf":? (?P<value>(?:{_FIRST_HOUSE},? {CAPITALIZED}(?: {_ROMANCE_NAME}){{0,3}}"
+        rf"|{CAPITALIZED}(?: {_ROMANCE_NAME}){{0,3}},? (?!\d{{4}}){HOUSE}){_UNITS})",
         score=0.6,
-        after="""live at, lives at, living at, lived at, reside at, resides at, residing at, located at,
-            address is, moved to, deliver to, delivered to, ship to, wohnhaft, adresse ist, adresse lautet,
-            adresse est, indirizzo è""",
+        after="""live at, lives at, living at, lived at, reside at, resides at, residing at,
+            located at, address is, moved to, deliver to, delivered to, ship to, wohnhaft,
+            adresse ist, adresse lautet, adresse est, indirizzo è""",
         check=is_unusual,
         examples=("She lives at ⟦48 Kalevankatu⟧.", "wohnhaft ⟦Im Brühl 3⟧"),
         near_misses=("We moved to Python 3", "located at Line 12"),

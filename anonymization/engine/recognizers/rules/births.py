@@ -5,7 +5,7 @@ from anonymization.engine.recognizers.rules.pieces import GAP, SOON_A_DIGIT
 
 _MONTH = (
     r"(?i:j[aä]n|gen|f[eé][bv]|m[aä]r|maer|a[pv]r|ma[iyg]|ju[nil]|giu|lug|aug|ao[uû]|ago|se[pt]"
-    r"|o[ckt]t|nov|d[eéi][cz])\p{L}{0,7}+\.?"
+    r"|o[ckt]t|nov|d[eéi][cz])\p{L}{0,7}(?!\p{L})\.?"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th|er|°|o|\.)?"
 _YEAR = r"(?:1[89]|20)\d\d"
@@ -29,9 +29,9 @@ RULES = (
         rf"(?: ?\([\p{{L}}./-]{{6,12}}\))?{GAP}{_ON}{_WEEKDAY}(?P<value>{_WHOLE}|{_PART})",
         score=0.9,
         after="""date of birth, *birth date, birthday, birth year, year of birth, d.o.b, bday,
-            place of birth, geburts datum, geb datum, geb dat, geburtstag, geburtsjahr, jahrgang, jg,
-            date de naissance, date naissance, année de naissance, lieu de naissance, ddn, anniversaire,
-            data di nascita, data nascita, anno di nascita, compleanno""",
+            place of birth, geburts datum, geb datum, geb dat, geburtstag, geburtsjahr, jahrgang,
+            jg, date de naissance, date naissance, année de naissance, lieu de naissance, ddn,
+            anniversaire, data di nascita, data nascita, anno di nascita, compleanno""",
         examples=(
             "date Of Birth: ⟦1984-03-02⟧",
             '{"dateOfBirth": "⟦1984-03-02⟧T00:00:00Z"}',
@@ -45,9 +45,12 @@ RULES = (
     Rule(
         "born",
         "DATE_OF_BIRTH",
-        rf"{SOON_A_DIGIT}(?:\([ea]\)|/a)?[\s.:,\"]{{0,6}}+(?:respectively )?{_PLACE}?{_ON}:? ?{_WEEKDAY}"
-        rf"(?P<value>{_WHOLE}|{_PART})(?:(?:,| and| et| und| e) {_ON}(?P<value>{_WHOLE}|{_PART})){{0,5}}",
-        after="born, geb, geboren, geborene, geborener, geborenen, née, nées, nés, nato, nata, nacque",
+        rf"{SOON_A_DIGIT}(?:\([ea]\)|/a)?[\s.:,\"]{{0,6}}+"
+        rf"(?:respectively )?{_PLACE}?{_ON}:? ?{_WEEKDAY}"
+        rf"(?P<value>{_WHOLE}|{_PART})(?:(?:,| and| et| und| e) {_ON}(?P<value>{_WHOLE}"
+        rf"|{_PART})){{0,5}}",
+        after="born, geb, geboren, geborene, geborener, geborenen, née, nées, nés, nato, nata, "
+        "nacque",
         examples=(
             "was born on ⟦2 March 1984⟧ and hired on 1 April 2020",
             "born in Leeds on ⟦March 2, 1984⟧",
@@ -68,7 +71,8 @@ RULES = (
     Rule(
         "born_after_the_date",
         "DATE_OF_BIRTH",
-        rf"(?<=(?<![\w.])(?P<value>{_WHOLE.replace('}+', '}')}|{_YEAR}) (?:in (?:\p{{L}}{{1,30}} ){{1,3}})?)geboren",
+        rf"(?<=(?<![\w.])(?P<value>{_WHOLE}|{_YEAR}) "
+        rf"(?:in (?:\p{{L}}{{1,30}} ){{1,3}})?)geboren",
         at="geboren*",
         examples=("Sie wurde am ⟦2. März 1984⟧ in Thun geboren.", "der ⟦1984⟧ geborene Kläger"),
         near_misses=("1984 wurde die Idee geboren",),

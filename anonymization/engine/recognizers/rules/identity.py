@@ -47,22 +47,24 @@ def _spaced(count: int) -> str:
 _NIR = r"[12][ .]?\d\d[ .]?[01]\d[ .]?(?:\d\d|2[AB])(?:[ .]?\d{3}){2}"
 _FISCAL_CODE = r"[A-Z]{3} ?[A-Z]{3} ?[\dL-V]{2}[A-EHLMPRST][\dL-V]{2} ?[A-Z][\dL-V]{3} ?[A-Z]"
 
-_HELD = """passport, licence, license, permit, visa, identity, identification, id card, national id, tax,
-    taxpayer, insurance, policy, member, membership, subscriber, beneficiary, health plan, group, claim,
-    patient, medical record, hospital, chart, admission, customer, contract, agreement, loan, mortgage,
-    employee, employer, staff, personnel, payroll, badge, student, pupil, citizen, resident, voter,
-    pension, social security, social insurance, security, personal, frequent flyer, loyalty, prisoner,
-    registration, driver, document, certificate, vat, dl, tenant, applicant"""
-_GERMAN = """*pass, *ausweis, *führerschein, *versicherungs, *versicherten, vers, *versicherungsschein, policen,
-    police, *kunden, kd, *patienten, pat, fall, aufnahme, befund, eingangs, einsende, protokoll, labor,
-    histologie, untersuchungs, *vertrags, *mitglieds, mitglieder, personal, mitarbeiter, matrikel,
-    *steuer, st, ust, sv, kv, rv, renten, schaden, schadens, *identifikations, darlehens, zähler, karten,
-    dokument, dokumenten, fahrgestell, mieter, klienten, mandanten, beitrags"""
-_FRENCH = """passeport, permis, permis de conduire, carte d'identité, client, contrat, police, patient, assuré,
-    adhérent, allocataire, sinistre, matricule, étudiant, abonné, séjour, membre, sociétaire, fiscal,
-    identification, immatriculation"""
-_ITALIAN = """passaporto, patente, cliente, contratto, polizza, paziente, tessera, matricola, sinistro,
-    documento, cartella, assicurato, utenza, socio"""
+_HELD = """passport, licence, license, permit, visa, identity, identification, id card, national id,
+    tax, taxpayer, insurance, policy, member, membership, subscriber, beneficiary, health plan,
+    group, claim, patient, medical record, hospital, chart, admission, customer, contract,
+    agreement, loan, mortgage, employee, employer, staff, personnel, payroll, badge, student, pupil,
+    citizen, resident, voter, pension, social security, social insurance, security, personal,
+    frequent flyer, loyalty, prisoner, registration, driver, document, certificate, vat, dl, tenant,
+    applicant"""
+_GERMAN = """*pass, *ausweis, *führerschein, *versicherungs, *versicherten, vers,
+    *versicherungsschein, policen, police, *kunden, kd, *patienten, pat, fall, aufnahme, befund,
+    eingangs, einsende, protokoll, labor, histologie, untersuchungs, *vertrags, *mitglieds,
+    mitglieder, personal, mitarbeiter, matrikel, *steuer, st, ust, sv, kv, rv, renten, schaden,
+    schadens, *identifikations, darlehens, zähler, karten, dokument, dokumenten, fahrgestell,
+    mieter, klienten, mandanten, beitrags"""
+_FRENCH = """passeport, permis, permis de conduire, carte d'identité, client, contrat, police,
+    patient, assuré, adhérent, allocataire, sinistre, matricule, étudiant, abonné, séjour, membre,
+    sociétaire, fiscal, identification, immatriculation"""
+_ITALIAN = """passaporto, patente, cliente, contratto, polizza, paziente, tessera, matricola,
+    sinistro, documento, cartella, assicurato, utenza, socio"""
 _NUMBERED = (
     combined(_HELD + ", client, id", "number, no, nr, num")
     + combined(_HELD.replace("group, ", "").replace("document, ", "").replace("tenant, ", ""), "id")
@@ -76,12 +78,13 @@ _DOCUMENTS = """passport, driver's license, driver's licence, drivers license, d
     driver license, driving licence, driving license, identity card, id card, national id, state id,
     my id, green card, residence permit, insurance card, health card, medicare, medicaid, mrn, npi,
     itin, utr, social security, social insurance, aadhaar, pesel, bsn, dni, imei, license plate,
-    licence plate, number plate, plate number, reisepass, *ausweis, führerschein, aufenthaltstitel, *bewilligung,
-    versichertenkarte, gesundheitskarte, *kennzeichen, kontrollschild, nummernschild, fallzahl, piz,
-    ust idnr, passeport, carte d'identité, pièce d'identité, cni, permis de conduire, titre de séjour,
-    matricule, ipp, plaque d'immatriculation, passaporto, carta d'identità, documento d'identità,
-    patente, patente di guida, permesso di soggiorno, tessera sanitaria, cartella clinica, matricola,
-    partita iva, p. iva, codice fiscale, targa, ssn, ahv, avs, nino, sécurité sociale"""
+    licence plate, number plate, plate number, reisepass, *ausweis, führerschein, aufenthaltstitel,
+    *bewilligung, versichertenkarte, gesundheitskarte, *kennzeichen, kontrollschild, nummernschild,
+    fallzahl, piz, ust idnr, passeport, carte d'identité, pièce d'identité, cni, permis de conduire,
+    titre de séjour, matricule, ipp, plaque d'immatriculation, passaporto, carta d'identità,
+    documento d'identità, patente, patente di guida, permesso di soggiorno, tessera sanitaria,
+    cartella clinica, matricola, partita iva, p. iva, codice fiscale, targa, ssn, ahv, avs, nino,
+    sécurité sociale"""
 
 
 def _from_presidio(name: str, recognizer: PatternRecognizer, text: str) -> Rule:
@@ -177,7 +180,8 @@ RULES = (
     Rule(
         "uk_nino",
         "UK_NINO",
-        rf"(?=[A-Z]{{2}}|[a-z]{{2}}\d){presidio.UkNinoRecognizer.PATTERNS[0].regex}(?<![\w-]{{10}})(?!-\w)",
+        rf"(?=[A-Z]{{2}}|[a-z]{{2}}\d){presidio.UkNinoRecognizer.PATTERNS[0].regex}"
+        r"(?<![\w-]{10})(?!-\w)",
         shapes=("AA000000", "AA 000000", "AA 00 00 00", "AA00 00 00", "aa000000a"),
         check=lambda value: not set(value) <= set("0123456789abcdef"),
         examples=("⟦AB 12 34 56 C⟧", "⟦JG103759A⟧"),
@@ -242,9 +246,9 @@ RULES = (
         "ID_NUMBER",
         GAP + REFERENCE,
         score=0.5,
-        after="""insurance, patient, customer, contract, policy, member, employee, licence, license, permit, claim,
-            patientin, kunde, kundin, *vertrag, police, contrat, permis, cliente, contratto, polizza,
-            paziente, fall""",
+        after="""insurance, patient, customer, contract, policy, member, employee, licence, license,
+            permit, claim, patientin, kunde, kundin, *vertrag, police, contrat, permis, cliente,
+            contratto, polizza, paziente, fall""",
         check=is_long_reference,
         examples=("Cancel policy ⟦HX-2291-0447⟧ now", "customer #⟦482139⟧"),
         near_misses=("Apache License 2.0", "contract 2019-2024", "The contract is 250000 dollars"),
@@ -275,7 +279,8 @@ RULES = (
     Rule(
         "hospital_ward",
         "ID_NUMBER",
-        r"(?<=\b(?:Station|[Ww]ard|[Rr]eparto)|\p{Ll}station)(?<!(?i:play|work|docking|lade)station):? "
+        r"(?<=\b(?:Station|[Ww]ard|[Rr]eparto)|\p{Ll}station)"
+        r"(?<!(?i:play|work|docking|lade)station):? "
         rf"(?P<value>[A-Z]{{1,4}}-?\d{{1,3}}[A-Za-z]?|\d{{1,3}}[A-Za-z]|(?!19|20)\d{{3,4}}){END}",
         score=0.45,
         after="*station, ward, reparto",
@@ -288,7 +293,8 @@ RULES = (
         rf"{GAP}(?P<value>(?:[A-ZÄÖÜ\d]{{1,6}}[ -]){{1,3}}[A-Z\d]{{1,6}})\b",
         score=0.7,
         after="""plate, vehicle registration, car registration, *kennzeichen, nummernschild,
-            kontrollschild, immatriculation, immatriculé, immatriculée, plaque, targa, targato, targata""",
+            kontrollschild, immatriculation, immatriculé, immatriculée, plaque, targa, targato,
+            targata""",
         check=lambda value: value.isupper() and any(map(str.isdecimal, value)),
         examples=("number plate ⟦BD51 SMR⟧", "Kennzeichen: ⟦M-AB 12⟧"),
         near_misses=("plate 12 14",),

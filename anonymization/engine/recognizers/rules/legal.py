@@ -21,7 +21,10 @@ _PARTY = rf"{_PARTY_WORD}(?:{_JOINER}{_PARTY_WORD}){{0,7}}(?: et al\.)?"
 _CAPTION = rf"(?<=(?P<lead>(?:{_PARTY} vs?\.? |In re |Ex parte ){_PARTY}[*_]?,? )?)"
 _CITE = re.compile(r"\d+ (\D.*) \d+$")
 _MONTHS = frozenset({"jan", "mar", "apr", "jun", "jul", "aug", "sep", "oct", "nov", "dec"})
-_NOT_LAW = r"(?<!(?i:regulation|directive|law|act|decree|loi|décret|règlement|legge|\(E[A-Z]{1,2}\)) \S{2,4} ?)"
+_NOT_LAW = (
+    r"(?<!(?i:regulation|directive|law|act|decree|loi|décret|règlement|legge"
+    r"|\(E[A-Z]{1,2}\)) \S{2,4} ?)"
+)
 _APPLICATION = r"\d{3,5}/\d\d(?!\w|/\w)"
 
 
@@ -53,7 +56,9 @@ PUBLISHED = (
     Rule(
         "reporter_citation",
         "CASE_NUMBER",
-        rf"(?<![\w§]|\d[,.]|§ )(?=\d{{1,4}} (?!Abs|Art|Nr)\p{{Lu}}[\w.&' ]{{0,30}}? \d){_CAPTION}\d{{1,4}} \p{{Lu}}[\w.&' ]{{0,30}}? \d{{1,9}}\b",
+        r"(?<![\w§]|\d[,.]|§ )(?=\d{1,4} "
+        rf"(?!Abs|Art|Nr)\p{{Lu}}[\w.&' ]{{0,30}}? \d)"
+        rf"{_CAPTION}\d{{1,4}} \p{{Lu}}[\w.&' ]{{0,30}}? \d{{1,9}}\b",
         score=0.9,
         shapes=("0 A.", "0 Aa.", "0 Aaa.", "0 Aaaa.", "0 Aaaaa.", "0 AA 0", "0 A0a", "0 AA0a"),
         reach=(3, 34),
@@ -103,7 +108,8 @@ RULES = (
     Rule(
         "in_re",
         "CASE_NUMBER",
-        rf"(?:In [Rr]e:?|IN RE:?|Ex [Pp]arte|In the Matter of) (?:the )?{CAPITALIZED}\.?(?:(?<!\w{{4}}\.){_JOINER}{CAPITALIZED}\.?){{0,7}}(?<!\.)",
+        rf"(?:In [Rr]e:?|IN RE:?|Ex [Pp]arte|In the Matter of) (?:the )?{CAPITALIZED}\.?"
+        rf"(?:(?<!\w{{4}}\.){_JOINER}{CAPITALIZED}\.?){{0,7}}(?<!\.)",
         score=0.8,
         at="in re, ex parte, in the matter of",
         check=lambda value: not re.search(r"arte (?:App|Mot|Ord|Hear|Comm)", value),
@@ -113,7 +119,8 @@ RULES = (
     Rule(
         "federal_docket",
         "CASE_NUMBER",
-        r"(?<![\w:-])(?:\d\d?:)?(?:20)?\d\d[ -]?(?i:cv|cr|civ|bk|md|mc|mj|ap)\.?[ -]?\d{3,6}(?:-[A-Z]{2,4}){0,2}\b",
+        r"(?<![\w:-])(?:\d\d?:)?(?:20)?\d\d[ -]?(?i:cv|cr|civ|bk|md|mc|mj|ap)\.?[ -]?\d{3,6}"
+        r"(?:-[A-Z]{2,4}){0,2}\b",
         score=0.9,
         shapes=(
             "0-aa-0",
@@ -132,7 +139,8 @@ RULES = (
     Rule(
         "echr_application",
         "CASE_NUMBER",
-        rf"(?:{_NOT_LAW}(?<=(?i:\bn(?:os?|rn?|n|r?\.|°s?|°?))\.? ?)(?P<value>{_APPLICATION})|{START}(?P<value>\d{{5}}/\d\d){END})"
+        rf"(?:{_NOT_LAW}(?<=(?i:\bn(?:os?|rn?|n|r?\.|°s?|°?))\.? ?)(?P<value>{_APPLICATION})"
+        rf"|{START}(?P<value>\d{{5}}/\d\d){END})"
         rf"(?:(?:,|,? and| et| und| e)\s(?P<value>{_APPLICATION})){{0,200}}",
         shapes=("000/00",),
         reach=(3, 2),
@@ -142,8 +150,10 @@ RULES = (
     Rule(
         "german_file_number",
         "CASE_NUMBER",
-        r"(?<![\w/.-])(?:B )?(?:\d{1,3}[a-z]?|[IVX]{1,4}a?) ?(?!(?:Nr|No|Abs|Art|EUR|CHF|RR|Uhr|KW|Q)\b)"
-        r"[A-Z][A-Za-z]{0,2}[A-Z]{0,2}(?: ?\([A-Za-z]{1,5}\))? ?\d{1,6}/\d\d(?:[a-z]|\.[A-Z]{1,2}| [RB])?(?!\w|/\d)",
+        r"(?<![\w/.-])(?:B )?(?:\d{1,3}[a-z]?|[IVX]{1,4}a?) ?"
+        r"(?!(?:Nr|No|Abs|Art|EUR|CHF|RR|Uhr|KW|Q)\b)"
+        r"[A-Z][A-Za-z]{0,2}[A-Z]{0,2}(?: ?\([A-Za-z]{1,5}\))? ?\d{1,6}/\d\d(?:[a-z]|\.[A-Z]{1,2}"
+        r"| [RB])?(?!\w|/\d)",
         score=0.8,
         shapes=("0/00",),
         reach=(26, 5),
@@ -169,7 +179,8 @@ RULES = (
     Rule(
         "numbered_by_year",
         "CASE_NUMBER",
-        r"(?<=(?<![\w.])(?P<lead>(?:[A-Z][a-z]{0,2}\. ?){2,6}(?:\([A-Z]\w{0,4}\.?\) ?)?|[A-Z]{2,6}[. ]))"
+        r"(?<=(?<![\w.])(?P<lead>(?:[A-Z][a-z]{0,2}\. ?){2,6}(?:\([A-Z]\w{0,4}\.?\) ?)?"
+        r"|[A-Z]{2,6}[. ]))"
         r"Nos?\.? ?\d{1,6}(?:-\d{1,6})?(?: of |/)(?:19|20)\d\d\b",
         score=0.6,
         at="no, nos",
@@ -186,7 +197,8 @@ RULES = (
         r"(?=[A-Za-z.:_/-]{0,12}\d)\w{1,20}+(?:[-./:]\w{1,20}+){0,6}+(?: of (?:19|20)\d\d)?)",
         score=0.82,
         after=combined(
-            "case, docket, index, cause, appeal, action, suit, petition, application, file, indictment, crime",
+            "case, docket, index, cause, appeal, action, suit, petition, application, file, "
+            "indictment, crime",
             "no, nos, number",
         )
         + combined("geschäfts, verfahrens, prozess, dossier, akten", "nummer, nr, zahl, zeichen")

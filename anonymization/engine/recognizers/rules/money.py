@@ -105,7 +105,8 @@ RULES = (
     Rule(
         "card_mistyped",
         "CREDIT_CARD",
-        rf"{START}(?<!\d )(?:4\d{{3}}|5[1-5]\d\d|6011|35\d\d)([ -])\d{{4}}\1\d{{4}}\1\d{{4}}{END}(?! \d{{4}})",
+        rf"{START}(?<!\d )(?:4\d{{3}}|5[1-5]\d\d|6011|35\d\d)([ -])\d{{4}}\1\d{{4}}\1\d{{4}}{END}"
+        r"(?! \d{4})",
         score=0.5,
         digits=16,
         examples=("⟦4111 1111 1111 1112⟧",),
@@ -114,17 +115,20 @@ RULES = (
     Rule(
         "card_labelled",
         "CREDIT_CARD",
-        rf"{GAP}(?:\p{{L}}{{1,12}} ){{0,3}}?(?P<value>\d{{4}}(?:[ -]?[\d*xX•]){{7,14}}[ -]?\d){END}",
+        rf"{GAP}(?:\p{{L}}{{1,12}} ){{0,3}}?"
+        rf"(?P<value>\d{{4}}(?:[ -]?[\d*xX•]){{7,14}}[ -]?\d){END}",
         score=0.7,
         after="""card, *credit card, debit card, card number, card no, cc, cc number, pan, visa,
-            mastercard, amex, maestro, *kreditkarte, *karten nummer, karten nr, karte, carte, cb, carta""",
+            mastercard, amex, maestro, *kreditkarte, *karten nummer, karten nr, karte, carte, cb,
+            carta""",
         examples=("card no. ⟦9111 1111 1111 1112⟧", "Kreditkarte: ⟦4111 11** **** 1112⟧"),
         near_misses=("a card with 16384 cores",),
     ),
     Rule(
         "card_ending",
         "CREDIT_CARD",
-        rf" (?i:ending|ends|endet|endend|se terminant|finissant|che termina)(?: \p{{L}}{{2,4}})? (?P<value>\d{{4}}){END}",
+        r" (?i:ending|ends|endet|endend|se terminant|finissant|che termina)(?: \p{L}{2,4})? "
+        rf"(?P<value>\d{{4}}){END}",
         score=0.5,
         after="card, visa, mastercard, amex, karte, kreditkarte, carte, carta",
         examples=("my card ending in ⟦4417⟧",),
@@ -138,7 +142,8 @@ RULES = (
         + combined("*konto, kto, depot", "nummer, nr")
         + combined("numéro de, n° de, no de, numero di, numero del, n. di", "compte, conto")
         + """bank account, checking account, savings account, bankleitzahl, blz, bankverbindung,
-            postkonto, postcheckkonto, compte bancaire, compte n°, conto corrente, conto n, bsb, bban""",
+            postkonto, postcheckkonto, compte bancaire, compte n°, conto corrente, conto n, bsb,
+            bban""",
         check=is_reference,
         examples=(
             "Account number: ⟦31926819⟧",
@@ -192,7 +197,8 @@ RULES = (
         "CRYPTO_WALLET",
         rf"(?: address| adresse)?{GAP}(?P<value>[A-Za-z\d]{{26,106}})\b",
         score=0.6,
-        after="wallet, bitcoin, btc, ethereum, eth, litecoin, monero, solana, portefeuille, portafoglio",
+        after="wallet, bitcoin, btc, ethereum, eth, litecoin, monero, solana, portefeuille, "
+        "portafoglio",
         examples=("BTC address: ⟦1BvBMSEYstWetqTFn5Au4m4GFg7xJaNVN3⟧",),
         near_misses=("wallet: 12",),
     ),

@@ -47,7 +47,8 @@ RULES = (
     Rule(
         "email",
         "EMAIL_ADDRESS",
-        r"(?<=(?P<lead>\w(?:[\w.+%'’-]|(?<!=[\w.+-]{0,64})&){0,127}))(?<!://[^\s/@:]{0,64}:[^\s/@]{1,128}|\bgit)"
+        r"(?<=(?P<lead>\w(?:[\w.+%'’-]|(?<!=[\w.+-]{0,64})&){0,127}))"
+        r"(?<!://[^\s/@:]{0,64}:[^\s/@]{1,128}|\bgit)"
         rf"@{_FILE_NAME}{_DOMAIN}",
         score=1.0,
         shapes=("@",),
@@ -75,10 +76,12 @@ RULES = (
         "mention",
         "USER_HANDLE",
         # Alone on a line before more code, or before a bracket, it is a decorator or a variable.
-        rf"(?<![\w@/\\$=+`~-]|\w>|>>> |\w[.\"']|= |\w [<>] )(?!(?<=^[ \t+-]{{0,40}})@[\w.]{{1,80}}+\s{{1,80}}+"
+        r"(?<![\w@/\\$=+`~-]|\w>|>>> |\w[.\"']|= |\w [<>] )"
+        r"(?!(?<=^[ \t+-]{0,40})@[\w.]{1,80}+\s{1,80}+"
         r"(?:@|(?:async|def|class|public|private|protected|fun|func|export|var|void|static)\b))"
         rf"@(?:{_HANDLE}(?:@{_DOMAIN})?| (?=\w{{0,20}}(?:_|\p{{Ll}}[\p{{Lu}}\d]))\w{{4,30}}+)"
-        r"(?![(/\[]| ?[=<{}]| [-+|*]=| (?:DATE|INT|N?VARCHAR)| [A-Z]\w{1,30} [a-z]\w{0,30}\)[ ;]?[{\n])",
+        r"(?![(/\[]| ?[=<{}]| [-+|*]=| (?:DATE|INT|N?VARCHAR)"
+        r"| [A-Z]\w{1,30} [a-z]\w{0,30}\)[ ;]?[{\n])",
         score=0.7,
         shapes=("@",),
         reach=(0, 45),
@@ -97,12 +100,13 @@ RULES = (
     Rule(
         "user_name",
         "USER_HANDLE",
-        rf"(?:{FIELD}|=|(?<!(?i:user|benutzer|login)) (?i:is|ist|lautet|est|è):? [\"'“„]?| [\"'“„])@?(?P<value>{_HANDLE})(?![(\[@/])",
+        rf"(?:{FIELD}|=|(?<!(?i:user|benutzer|login)) (?i:is|ist|lautet|est|è):? [\"'“„]?"
+        rf"| [\"'“„])@?(?P<value>{_HANDLE})(?![(\[@/])",
         score=0.7,
-        after="""user name, user id, user, login, log in name, screen name, nick name, gamer tag, handle,
-            account name, skype, discord, telegram, instagram, snapchat, twitter, benutzer name,
-            nutzer name, benutzer kennung, benutzer, anmelde name, nom d'utilisateur, identifiant,
-            pseudo, nome utente, utente""",
+        after="""user name, user id, user, login, log in name, screen name, nick name, gamer tag,
+            handle, account name, skype, discord, telegram, instagram, snapchat, twitter,
+            benutzer name, nutzer name, benutzer kennung, benutzer, anmelde name, nom d'utilisateur,
+            identifiant, pseudo, nome utente, utente""",
         check=lambda value: _is_user_name(value) and (is_unusual(value) or not value.isalpha()),
         examples=('{"userName": "⟦hespedal⟧"}', "My username is ⟦quill_88⟧.", "Login: ⟦m.stroud⟧"),
         near_misses=("username: str", "user=request.user", "The user is offline", "user: root"),
@@ -110,7 +114,8 @@ RULES = (
     Rule(
         "user_name_in_prose",
         "USER_HANDLE",
-        r" (?P<value>\p{L}{2,30}+(?:[._]\p{L}{1,20}+){0,2}+(?:[._]?\d{1,6}+\p{L}{0,20}+)?+)(?![\w(@])",
+        r" (?P<value>\p{L}{2,30}+(?:[._]\p{L}{1,20}+){0,2}+(?:[._]?\d{1,6}+\p{L}{0,20}+)?+)"
+        r"(?![\w(@])",
         score=0.6,
         after="user name, user, login, benutzer name, benutzer, utilisateur, utente",
         check=lambda value: not value.isalpha() and _is_user_name(value) and is_unusual(value),
@@ -149,9 +154,10 @@ RULES = (
         rf"|(?:t|wa|paypal|about)\.me/|linktr\.ee/|twitch\.tv/){_PATH}"
         r"|git(?:hub|lab)\.com/(?!(?:settings|features|login|pricing)\b)[\w-]{1,39}+(?!/[\w.]))",
         score=0.9,
-        at="""linkedin, xing, reddit, bsky, researchgate, stackoverflow, youtube, tiktok, medium com,
-            threads net, threads com, facebook, fb, snapchat, orcid, instagram, twitter, x com, calendly,
-            venmo, pinterest, patreon, t me, wa me, paypal, about me, linktr, twitch, github, gitlab""",
+        at="""linkedin, xing, reddit, bsky, researchgate, stackoverflow, youtube, tiktok,
+            medium com, threads net, threads com, facebook, fb, snapchat, orcid, instagram, twitter,
+            x com, calendly, venmo, pinterest, patreon, t me, wa me, paypal, about me, linktr,
+            twitch, github, gitlab""",
         examples=(
             "See ⟦https://www.linkedin.com/in/wren-halloway-1b2⟧.",
             "⟦x.com/tquill⟧ and ⟦https://github.com/hespedal⟧",
@@ -161,7 +167,8 @@ RULES = (
     Rule(
         "ipv4",
         "IP_ADDRESS",
-        r"(?<![\w.]|(?i:version|section|clause|ziff(?:er|\.)|§|release|==|[a-z]{3}/(?=\d{2,3}\.0\.))"
+        r"(?<![\w.]|(?i:version|section|clause|ziff(?:er|\.)|§|release|=="
+        r"|[a-z]{3}/(?=\d{2,3}\.0\.))"
         r"[ :=\"'-]{0,4})\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d|(?<=\.0)/\d\d?\b)",
         score=0.8,
         shapes=("0.0.0", "0.00.0", "0.000.0"),

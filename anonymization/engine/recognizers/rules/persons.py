@@ -26,7 +26,8 @@ _NAME_BEHIND = (
     rf"{CAPITALIZED_BEHIND}(?:,? (?:\p{{Lu}}\. )?(?:(?:{_PARTICLES}) ){{0,2}}{CAPITALIZED_BEHIND})"
 )
 _DEGREES = (
-    r"(?:(?i:prof|dr|dott|ssa|med|dent|rer|nat|phil|iur|jur|habil|univ|mag|ing|dipl|priv|doz|avv|h\. ?c)"
+    r"(?:(?i:prof|dr|dott|ssa|med|dent|rer|nat|phil|iur|jur|habil|univ|mag|ing|dipl|priv|doz|avv"
+    r"|h\. ?c)"
     r"(?:\.[ -]?|(?<=Dr|Prof|med) )|(?:Doktor|Professor|Professorin|Justice|PD|OA) ){0,6}+"
 )
 
@@ -82,8 +83,10 @@ RULES = (
         "name_after_title",
         "PERSON",
         # "ms" and "MS" are units and products, and "die Frau" is any woman.
-        r"(?<=\b\p{Lu}\p{Ll}{1,14}|\.(?:ssa|ra|na)|\bMRS|\bMR(?=\.| \p{Lu}{2})|\b(?:sig|dott|avv|signora?|madame|monsieur))"
-        r"(?<!\b(?i:die|eine|einer|seine|seiner|meine|meiner|junge|ein) (?:Frau|Herr)|\d \p{L}{1,20} Dr)(?!(?<=Frau|Herr|Sir|Miss)\.)"
+        r"(?<=\b\p{Lu}\p{Ll}{1,14}|\.(?:ssa|ra|na)|\bMRS|\bMR(?=\.| \p{Lu}{2})"
+        r"|\b(?:sig|dott|avv|signora?|madame|monsieur))"
+        r"(?<!\b(?i:die|eine|einer|seine|seiner|meine|meiner|junge|ein) (?:Frau|Herr)"
+        r"|\d \p{L}{1,20} Dr)(?!(?<=Frau|Herr|Sir|Miss)\.)"
         rf"(?:(?<=\b\p{{L}}{{2,4}})\. ?|\s){_DEGREES}(?P<value>{_NAME})",
         score=0.8,
         after="""mr, mrs, ms, miss, mx, dr, prof, sir, herr, herrn, hr, frau, frl, monsieur, madame,
@@ -108,12 +111,14 @@ RULES = (
     Rule(
         "name_after_role",
         "PERSON",
-        rf"(?<!\b(?:m|me|ME|fr|pr|PR|ing)|\p{{Lu}}\p{{L}}{{1,12}} Me)(?:(?<=\b(?:M|Fr|Pat|Ing|Rev|Sgt))(?<!\p{{Lu}}\p{{Ll}}{{1,20}} M|\.M)\.|(?<!\bM)) {_DEGREES}(?P<value>{_NAME})",
+        r"(?<!\b(?:m|me|ME|fr|pr|PR|ing)|\p{Lu}\p{L}{1,12} Me)"
+        r"(?:(?<=\b(?:M|Fr|Pat|Ing|Rev|Sgt))(?<!\p{Lu}\p{Ll}{1,20} M|\.M)\."
+        rf"|(?<!\bM)) {_DEGREES}(?P<value>{_NAME})",
         score=0.6,
-        after="""m, me, fr, pr, professor, doctor, judge, nurse, officer, sergeant, sgt, rev, pat, patient,
-            patientin, familie, kollege, kollegin, rechtsanwalt, rechtsanwältin, zeuge, zeugin, oberarzt,
-            oberärztin, eheleute, professeur, avvocato, paziente, sottoscritto, sottoscritta, soussigné,
-            soussignée, ing""",
+        after="""m, me, fr, pr, professor, doctor, judge, nurse, officer, sergeant, sgt, rev, pat,
+            patient, patientin, familie, kollege, kollegin, rechtsanwalt, rechtsanwältin, zeuge,
+            zeugin, oberarzt, oberärztin, eheleute, professeur, avvocato, paziente, sottoscritto,
+            sottoscritta, soussigné, soussignée, ing""",
         cut=_while_name,
         check=lambda value: (
             _is_addressed(value)
@@ -125,12 +130,14 @@ RULES = (
     Rule(
         "name_after_greeting",
         "PERSON",
-        rf"(?<=(?:^|[.!?:\"] ?)[ >]{{0,8}}\p{{L}}{{2,9}}(?: \p{{L}}{{3,9}})?),? (?P<value>{_NAME}|\p{{Ll}}{{3,15}}(?=[,!]))"
+        rf"(?<=(?:^|[.!?:\"] ?)[ >]{{0,8}}\p{{L}}{{2,9}}(?: \p{{L}}{{3,9}})?),? (?P<value>{_NAME}"
+        r"|\p{Ll}{3,15}(?=[,!]))"
         rf"(?: (?:and|und|et|e|&) (?P<value>{_NAME}))?(?= ?[,!:;.-]|[ \t]*\r?$)",
         score=0.6,
-        after="""dear, hi, hello, hey, hiya, good morning, good afternoon, thanks, thank you, hallo, liebe,
-            lieber, guten tag, guten morgen, hoi, grüezi, servus, moin, danke, bonjour, salut, cher, chère,
-            coucou, merci, ciao, caro, cara, gentile, buongiorno, salve, grazie""",
+        after="""dear, hi, hello, hey, hiya, good morning, good afternoon, thanks, thank you, hallo,
+            liebe, lieber, guten tag, guten morgen, hoi, grüezi, servus, moin, danke, bonjour,
+            salut, cher, chère, coucou, merci, ciao, caro, cara, gentile, buongiorno, salve,
+            grazie""",
         cut=_while_name,
         check=_is_addressed,
         examples=(
@@ -143,12 +150,14 @@ RULES = (
     Rule(
         "name_after_closing",
         "PERSON",
-        rf"(?:[,.!]?[ \t\r]{{0,9}}\n[\s>]{{0,20}}+|, | (?<=LG |VG |Gruß |Gruss |Grüße |Grüsse ))(?:(?:Ihre?|Deine?|-) ?)?{_DEGREES}"
+        r"(?:[,.!]?[ \t\r]{0,9}\n[\s>]{0,20}+|, | (?<=LG |VG |Gruß |Gruss |Grüße |Grüsse ))"
+        rf"(?:(?:Ihre?|Deine?|-) ?)?{_DEGREES}"
         rf"(?P<value>{_NAME})(?=[ \t.]{{0,9}}\r?$|,| \|| \()",
         score=0.6,
-        after="""regards, sincerely, faithfully, yours truly, cheers, best, best wishes, thanks, thank you,
-            signed, grüße, grüsse, grüßen, grüssen, gruß, gruss, lg, vg, mfg, hochachtungsvoll, cordialement,
-            salutations, amitiés, bien à vous, bises, saluti, cordialmente, in fede""",
+        after="""regards, sincerely, faithfully, yours truly, cheers, best, best wishes, thanks,
+            thank you, signed, grüße, grüsse, grüßen, grüssen, gruß, gruss, lg, vg, mfg,
+            hochachtungsvoll, cordialement, salutations, amitiés, bien à vous, bises, saluti,
+            cordialmente, in fede""",
         cut=_while_name,
         check=_is_addressed,
         examples=(
@@ -161,7 +170,8 @@ RULES = (
     Rule(
         "name_introduced",
         "PERSON",
-        rf"(?:(?<=/s)/|(?<!(?<![\p{{L}}'’])[sS]|(?<!name)['’][sS]))[.:]? (?P<value>{_NAME_IN_ANY_CASE})",
+        r"(?:(?<=/s)/|(?<!(?<![\p{L}'’])[sS]|(?<!name)['’][sS]))[.:]? "
+        rf"(?P<value>{_NAME_IN_ANY_CASE})",
         score=0.7,
         after=combined("my, his, her, whose, my first, my last, my full", "name is, name's")
         + """s, ich heiße, ich heisse, mein name ist, gez, je m'appelle, mon nom est, mi chiamo,
@@ -180,13 +190,15 @@ RULES = (
         rf"{FIELD}{_DEGREES}(?P<value>{_NAME_IN_ANY_CASE}){FIELD_END}",
         score=0.8,
         after=combined(
-            """first, last, given, family, middle, maiden, full, legal, patient, customer, employee, contact,
-            guest, student, passenger, applicant, holder, cardholder, spouse, father's, mother's""",
+            """first, last, given, family, middle, maiden, full, legal, patient, customer, employee,
+            contact, guest, student, passenger, applicant, holder, cardholder, spouse, father's,
+            mother's""",
             "name",
         )
-        + """surname, forename, fname, lname, cardholder, account holder, next of kin, vorname, nachname,
-            familienname, geburtsname, kontoinhaber, karteninhaber, prénom, prénoms, nom de famille,
-            nom complet, nom de naissance, cognome, nome completo, nominativo, intestatario""",
+        + """surname, forename, fname, lname, cardholder, account holder, next of kin, vorname,
+            nachname, familienname, geburtsname, kontoinhaber, karteninhaber, prénom, prénoms,
+            nom de famille, nom complet, nom de naissance, cognome, nome completo, nominativo,
+            intestatario""",
         check=_is_filled_in,
         examples=(
             "first Name: ⟦Hope⟧",
@@ -201,11 +213,12 @@ RULES = (
         rf"{FIELD}{_DEGREES}(?P<value>{_PART}(?:,? {_PART}){{0,3}})(?: ?<[^<>\n]{{3,99}}>)?"
         rf"(?:[;,] (?P<value>{_NAME})(?: ?<[^<>\n]{{3,99}}>)?){{0,30}}(?:(?<=>)|{FIELD_END})",
         score=0.6,
-        after="""name, from, to, cc, bcc, attn, attention, by, author, owner, contact, patient, client, customer,
-            employee, tenant, manager, assignee, reporter, sender, recipient, attendees, participants, present,
-            witness, signature, von, an, patientin, kunde, kundin, mieter, absender, ansprechpartner,
-            ansprechpartnerin, sachbearbeiter, sachbearbeiterin, teilnehmer, nom, de, à, expéditeur,
-            destinataire, patiente, nome, da, paziente, cliente, mittente, destinatario, referente""",
+        after="""name, from, to, cc, bcc, attn, attention, by, author, owner, contact, patient,
+            client, customer, employee, tenant, manager, assignee, reporter, sender, recipient,
+            attendees, participants, present, witness, signature, von, an, patientin, kunde, kundin,
+            mieter, absender, ansprechpartner, ansprechpartnerin, sachbearbeiter, sachbearbeiterin,
+            teilnehmer, nom, de, à, expéditeur, destinataire, patiente, nome, da, paziente, cliente,
+            mittente, destinatario, referente""",
         check=_is_full_name,
         examples=(
             "Name: ⟦HALVARD ESPEDAL⟧",
@@ -229,7 +242,8 @@ RULES = (
     Rule(
         "name_before_birth",
         "PERSON",
-        rf"(?<=(?P<value>{_NAME_BEHIND}{{1,2}})(?:,\s|\s\(|\s))(?:[Gg]eb\.|geboren|DOB|D\.O\.B|born|née? le|nat[oa] (?:a|il))",
+        rf"(?<=(?P<value>{_NAME_BEHIND}{{1,2}})(?:,\s|\s\(|\s))(?:[Gg]eb\.|geboren|DOB|D\.O\.B"
+        r"|born|née? le|nat[oa] (?:a|il))",
         score=0.6,
         at="geb, geboren, d.o.b, born, né le, née le, nato, nata",
         cut=without_openers,

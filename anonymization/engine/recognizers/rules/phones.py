@@ -102,7 +102,8 @@ RULES = (
     Rule(
         "phone_national",
         "PHONE_NUMBER",
-        rf"{START}(?:\(0[1-9]\d{{0,4}}\)|0[1-9]\d{{0,10}}+)(?:(?:[ .]| ?[/-] ?|(?<=\)))\d{{1,9}}+){{0,5}}"
+        rf"{START}(?:\(0[1-9]\d{{0,4}}\)|0[1-9]\d{{0,10}}+)"
+        r"(?:(?:[ .]| ?[/-] ?|(?<=\)))\d{1,9}+){0,5}"
         rf"{_EXTENSION}{END}(?!:\d)",
         score=0.6,
         digits=9,
@@ -132,7 +133,8 @@ RULES = (
     Rule(
         "phone_italian_mobile",
         "PHONE_NUMBER",
-        rf"{START}(?<!\d )3[1-9]\d[ ./-](?:\d{{7}}|(?<= )\d{{6}}|\d{{3}} \d\d \d\d|\d\d \d\d \d{{3}}){END}",
+        rf"{START}(?<!\d )3[1-9]\d[ ./-](?:\d{{7}}|(?<= )\d{{6}}|\d{{3}} \d\d \d\d"
+        rf"|\d\d \d\d \d{{3}}){END}",
         score=0.6,
         digits=9,
         check=lambda value: _is_valid(value, "IT"),
@@ -144,10 +146,11 @@ RULES = (
         "PHONE_NUMBER",
         rf"(?!\p{{L}}){GAP}(?:\p{{L}}{{1,9}}\.?:? \(??)??{_ANY}",
         after="""*phone, *phones, *phone number, *phone no, tel, tel no, tel nr, ph, mob, mobile,
-            mobile number, cell, cell number, fax, fax number, *fax nr, *fax nummer, landline, pager, desk,
-            whatsapp, contact number, direct line, direct dial, hotline, msisdn, my number, her number,
-            his number, telefax, *telefon, fon, mobil, handy, natel, festnetz, durchwahl, meine nummer,
-            portable, fixe, télécopie, gsm, mon numéro, telefono, cellulare, recapito, mio numero,"""
+            mobile number, cell, cell number, fax, fax number, *fax nr, *fax nummer, landline,
+            pager, desk, whatsapp, contact number, direct line, direct dial, hotline, msisdn,
+            my number, her number, his number, telefax, *telefon, fon, mobil, handy, natel,
+            festnetz, durchwahl, meine nummer, portable, fixe, télécopie, gsm, mon numéro, telefono,
+            cellulare, recapito, mio numero,"""
         + combined("*telefon, *ruf, handy, mobil, natel, mobilfunk, festnetz", "nummer, nr"),
         check=_could_be_dialled,
         examples=(
@@ -162,12 +165,14 @@ RULES = (
     Rule(
         "phone_to_call",
         "PHONE_NUMBER",
-        rf"{SOON_A_DIGIT}(?:(?<!(?i:text|messages?|termin))|(?: [\p{{L}}'-]{{1,15}}+){{0,4}}? {_AT}):? \(??{_ANY}(?! ?(?:times|ms|bytes|[€$%]))",
+        rf"{SOON_A_DIGIT}(?:(?<!(?i:text|messages?|termin))"
+        rf"|(?: [\p{{L}}'-]{{1,15}}+){{0,4}}? {_AT}):? \(??{_ANY}(?! ?(?:times|ms|bytes|[€$%]))",
         score=0.55,
-        after="""call, calling, ring, dial, text me, reach me, reach her, reach him, reach us, reached at,
-            reached on, contact, sms, text, message, messages, termin, terminvereinbarung, rückfragen, anrufen, ruf, rufen sie, erreichbar, erreichen,
-            appeler, appelez, appelle, rappeler, joindre, joignable, chiama, chiamami, chiamare,
-            contattare, contattarmi""",
+        after="""call, calling, ring, dial, text me, reach me, reach her, reach him, reach us,
+            reached at, reached on, contact, sms, text, message, messages, termin,
+            terminvereinbarung, rückfragen, anrufen, ruf, rufen sie, erreichbar, erreichen, appeler,
+            appelez, appelle, rappeler, joindre, joignable, chiama, chiamami, chiamare, contattare,
+            contattarmi""",
         check=_is_to_be_called,
         examples=("Call me on ⟦555-0132⟧.", "chiamami al ⟦3471234567⟧"),
         near_misses=("the call took 1234567 ms", "call on 2024-03-01"),
@@ -175,7 +180,8 @@ RULES = (
     Rule(
         "phone_before_its_kind",
         "PHONE_NUMBER",
-        rf"(?<={START}(?P<value>\(?\d[\d ().-]{{5,18}}\d)[ -]{{1,3}}\(?)\p{{L}}{{3,6}}(?= {{0,3}}(?:[^\w :.-]|\.?$))",
+        rf"(?<={START}(?P<value>\(?\d[\d ().-]{{5,18}}\d)[ -]{{1,3}}\(?)\p{{L}}{{3,6}}"
+        r"(?= {0,3}(?:[^\w :.-]|\.?$))",
         score=0.6,
         at="office, fax, mobile, cell, home, work, direct, phone",
         check=lambda value: _could_be_dialled(value, 7),

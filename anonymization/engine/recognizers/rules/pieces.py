@@ -16,13 +16,20 @@ ANY_WORD = r"\p{L}[\p{L}\p{M}]{0,30}+(?:['’-][\p{L}\p{M}]{1,30}+){0,4}+"
 CAPITALIZED_BEHIND = r"(?<![\p{L}-])\p{Lu}[\p{L}\p{M}'’-]{0,40}"
 
 _MARKS = r"""(?:[\s"'`*_:=#°.)\[\]|>\\-]|[,;](?=\S)|\((?!\+?\d{1,5}\))){0,40}+"""
-NUMBER_WORD = r"(?i:number|nummer|num[eé]ro|num|nbr|no|nr|n|id|ref|reference|code)(?!\p{L}|(?<=\p{Lu})-?[A-Z\d])"
-_LINK = r"(?i:is|was|are|reads|to|as|ist|lautet|lauten|war|(?:c['’])?est|sont|è|e'|sono)(?: le| il)?(?!\p{L})"
+NUMBER_WORD = (
+    r"(?i:number|nummer|num[eé]ro|num|nbr|no|nr|n|id|ref|reference|code)"
+    r"(?!\p{L}|(?<=\p{Lu})-?[A-Z\d])"
+)
+_LINK = (
+    r"(?i:is|was|are|reads|to|as|ist|lautet|lauten|war|(?:c['’])?est|sont|è|e'|sono)(?: le| il)?"
+    r"(?!\p{L})"
+)
 SOON_A_DIGIT = r"(?=\D{0,90}+\d)"
 # What may stand between a label and its value: `": "`, " no. ", " of my wife is ".
 GAP = (
     rf"{SOON_A_DIGIT}{_MARKS}(?:(?:, )?{NUMBER_WORD}{_MARKS}){{0,2}}"
-    rf"(?:(?:, )?(?:[\p{{L}}'’/()-]{{1,20}}+,? ){{0,6}}?(?:{_LINK}|[\p{{L}})]{{1,20}}+ ?[:#]){_MARKS})??"
+    r"(?:(?:, )?(?:[\p{L}'’/()-]{1,20}+,? ){0,6}?"
+    rf"(?:{_LINK}|[\p{{L}})]{{1,20}}+ ?[:#]){_MARKS})??"
 )
 # What stands between a form's label and a value made of words.
 FIELD = (
@@ -35,7 +42,8 @@ _NO_AMOUNT = (
     r"(?! ?(?:[%€$£]|(?i:eur|euros?|usd|chf|gbp|dollars|pounds|franken|francs|ms|bytes)\b))"
 )
 REFERENCE = (
-    r"(?P<value>(?:[A-Z]{1,4} )?(?=[A-Za-z./_-]{0,12}\d)[A-Za-z\d]{1,40}+(?:[-./_][A-Za-z\d]{1,20}+)"
+    r"(?P<value>(?:[A-Z]{1,4} )?(?=[A-Za-z./_-]{0,12}\d)[A-Za-z\d]{1,40}+"
+    r"(?:[-./_][A-Za-z\d]{1,20}+)"
     r"{0,8}+(?: (?=[A-Z]{0,3}\d)[A-Z\d]{1,20}+(?:[-./][A-Z\d]{1,20}+){0,4}+\b){0,7}"
     rf"(?: [A-Z]{{1,2}}(?=[.,;)]|$))?)(?![:,]\d\d\b(?!-)){_NO_AMOUNT}"
 )

@@ -33,7 +33,8 @@ _TOWN = (
 _TOWN_BEHIND = rf"(?:(?:St|Ft|Mt)\. )?{CAPITALIZED_BEHIND}(?: {CAPITALIZED_BEHIND}){{0,2}}"
 _CODE = r"(?:\d{4,5}|\d{4} ?[A-Z]{2}|\d\d-\d{3}|\d{3} \d\d)"
 _STREET_BEHIND = (
-    rf"{CAPITALIZED_BEHIND}\.?(?: (?:(?:de[mnrs]?|la|du|di|del|della) )?{CAPITALIZED_BEHIND}\.?){{0,3}}"
+    rf"{CAPITALIZED_BEHIND}\.?(?: "
+    rf"(?:(?:de[mnrs]?|la|du|di|del|della) )?{CAPITALIZED_BEHIND}\.?){{0,3}}"
     rf",? {HOUSE}"
 )
 _THEN = r"(?:,\s{1,20}|[ \t]{0,3}\r?\n[ \t>]{0,20}| [-·•|] | | in | a | à )"
@@ -65,7 +66,8 @@ RULES = (
     Rule(
         "postcode_after_street",
         "ADDRESS",
-        rf"\b(?=[A-Z-]{{0,3}}\d\d)(?<=(?P<lead>{_STREET_BEHIND}{_THEN}))(?:[A-Z]{{1,2}}-)?(?!(?:19|20)\d\d (?<!\n\d{{4}} )){_CODE} {_TOWN}",
+        rf"\b(?=[A-Z-]{{0,3}}\d\d)(?<=(?P<lead>{_STREET_BEHIND}{_THEN}))(?:[A-Z]{{1,2}}-)?"
+        rf"(?!(?:19|20)\d\d (?<!\n\d{{4}} )){_CODE} {_TOWN}",
         score=0.7,
         shapes=("0000 A", "00-000 A", "000 00 A"),
         reach=(4, 6),
@@ -77,8 +79,10 @@ RULES = (
         "postcode_and_town",
         "ADDRESS",
         rf"(?<![\w.'’/-])(?:(?:CH|FL|DE|AT|[DAFI])[- ]\d{{4,5}} {_TOWN}"
-        rf"|(?<=(?:\p{{L}}\.?|\d\p{{L}}?)(?:, {{0,2}}| [-·•|] )|\b(?:in|à|a|aus|nach|wohnhaft) )(?!(?:1[5-9]|20)\d\d |\d000 (?!Zü|Be|Ba|Lu|La|St|Aa))\d{{4,5}} {_TOWN}"
-        rf"|{LINE_START}(?:\d{{5}} {_TOWN}|(?!(?:19|20)\d\d)\d{{4}} {_TOWN}(?=,|[ \t]*\r?$))|\d{{5}} {_TOWN}(?=[,.)]|[ \t]*\r?$))",
+        r"|(?<=(?:\p{L}\.?|\d\p{L}?)(?:, {0,2}| [-·•|] )|\b(?:in|à|a|aus|nach|wohnhaft) )"
+        rf"(?!(?:1[5-9]|20)\d\d |\d000 (?!Zü|Be|Ba|Lu|La|St|Aa))\d{{4,5}} {_TOWN}"
+        rf"|{LINE_START}(?:\d{{5}} {_TOWN}|(?!(?:19|20)\d\d)\d{{4}} {_TOWN}(?=,|[ \t]*\r?$))"
+        rf"|\d{{5}} {_TOWN}(?=[,.)]|[ \t]*\r?$))",
         score=0.6,
         shapes=("0000 A",),
         reach=(4, 6),
@@ -99,8 +103,10 @@ RULES = (
     Rule(
         "us_zip",
         "ADDRESS",
-        rf"(?<=(?P<lead>{_TOWN_BEHIND}, (?:{_STATES}|D\.C\.|N\.Y\.|{CAPITALIZED_BEHIND}(?: {CAPITALIZED_BEHIND})?),? "
-        rf"|(?:{_TOWN_BEHIND} |\b(?!ID|IN|OR|OK|ME|HI|PR|MS|SC|CO|MD))(?!ID|PR)(?:{_STATES}) ))\d{{5}}(?:-\d{{4}})?{END}",
+        rf"(?<=(?P<lead>{_TOWN_BEHIND}, (?:{_STATES}|D\.C\.|N\.Y\.|{CAPITALIZED_BEHIND}"
+        rf"(?: {CAPITALIZED_BEHIND})?),? "
+        rf"|(?:{_TOWN_BEHIND} |\b(?!ID|IN|OR|OK|ME|HI|PR|MS|SC|CO|MD))(?!ID|PR)"
+        rf"(?:{_STATES}) ))\d{{5}}(?:-\d{{4}})?{END}",
         score=0.75,
         shapes=("a 00000", "A 00000", ". 00000", ", 00000"),
         reach=(0, 7),
@@ -112,7 +118,8 @@ RULES = (
     Rule(
         "uk_postcode",
         "ADDRESS",
-        rf"(?<=(?P<lead>(?<=,\s|^){_TOWN_BEHIND},?\s)?)(?<![\w#/+=-])(?:{UkPostcodeRecognizer.PATTERNS[0].regex}"
+        rf"(?<=(?P<lead>(?<=,\s|^){_TOWN_BEHIND},?\s)?)(?<![\w#/+=-])"
+        rf"(?:{UkPostcodeRecognizer.PATTERNS[0].regex}"
         r"|[ABCEGHJ-NPRSTVXY]\d[A-Z] \d[A-Z]\d\b)(?![/+=-])",
         score=0.75,
         shapes=("0 0AA", "A 0AA", "00AA", "A0AA", "A0A 0A0"),
@@ -124,10 +131,13 @@ RULES = (
     Rule(
         "postcode_labelled",
         "ADDRESS",
-        rf"(?<!\bcap)(?:[ /,]{{1,3}}(?i:ort|localité|ville|città))?{GAP}(?P<value>(?:\d{{5}}-\d{{4}}|{_CODE}|\d{{6}}|(?i:[A-Z]{{1,2}}\d[A-Z\d]? ?\d[A-Z][A-Z\d]))"
+        rf"(?<!\bcap)(?:[ /,]{{1,3}}(?i:ort|localité|ville|città))?{GAP}"
+        rf"(?P<value>(?:\d{{5}}-\d{{4}}|{_CODE}|\d{{6}}"
+        r"|(?i:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]))"
         rf"{END}(?: {_TOWN}{LINE_END})?)",
         score=0.7,
-        after="zip, *zip code, *post code, *postal code, plz, postleitzahl, code postal, npa, cap, codice postale",
+        after="zip, *zip code, *post code, *postal code, plz, postleitzahl, code postal, npa, "
+        "cap, codice postale",
         check=lambda value: not is_date(value) or len(value) == 4,
         examples=("zip code is ⟦49503⟧", "postcode: ⟦ls6 2qt⟧", "PLZ/Ort: ⟦3011 Bern⟧"),
         near_misses=("zip 12 files", "the cap is 50000"),
@@ -137,8 +147,9 @@ RULES = (
         "LOCATION",
         rf"{FIELD}(?P<value>{CAPITALIZED}(?: {CAPITALIZED}){{0,3}}){FIELD_END}",
         score=0.6,
-        after="""city, town, home town, village, place of birth, birth place, ort, wohnort, geburtsort, heimatort,
-            stadt, gemeinde, ville, commune, localité, lieu de naissance, città, comune, luogo di nascita""",
+        after="""city, town, home town, village, place of birth, birth place, ort, wohnort,
+            geburtsort, heimatort, stadt, gemeinde, ville, commune, localité, lieu de naissance,
+            città, comune, luogo di nascita""",
         check=lambda value: (
             spelling(value) not in words("code") and spelling(value) not in words("labels")
         ),

@@ -7,12 +7,14 @@ from anonymization.engine.recognizers.rules.pieces import END, GAP, is_unusual
 from anonymization.engine.vocabulary import spelling, words
 
 _ASSIGNED = (
-    r"""\\?["'\]*]{0,2}(?:: ?str)? {0,20}(?::=|=>|[:=](?![=:])|>(?=[^<\n]{3,200}</)|\||\t)[ \t*]{0,20}+"""
+    r"""\\?["'\]*]{0,2}(?:: ?str)? {0,20}(?::=|=>|[:=](?![=:])|>(?=[^<\n]{3,200}</)|\||\t)"""
+    r"[ \t*]{0,20}+"
     r"""(?:b?\\?(?P<quote>["'`])(?P<value>(?:(?!\\?(?P=quote))[^\n]){3,}+)\\?(?P=quote)"""
     r"""|(?P<value>[^\s"'`<(\[{][^\s"'`<]{2,}+))"""
 )
 _STANDS_FOR_ONE = re.compile(
-    r"(?i)^![a-z]*password$|^[$%]\(?[a-z_]+\)?s?$|^\$?\{|^\$\(|^<.*>$|^\[.*\]$|^(.)\1*$|\.\.\.|x{6}|\*{3}"
+    r"(?i)^![a-z]*password$|^[$%]\(?[a-z_]+\)?s?$|^\$?\{|^\$\(|^<.*>$|^\[.*\]$|^(.)\1*$|\.\.\."
+    r"|x{6}|\*{3}"
     r"|^(?:your|my|the|new|old|some|example|dummy|fake|test)?[ _-]?(?:api[ _-]?)?"
     r"(?:password|passwd|secret|token|key)(?:[ _-]here)?$"
 )
@@ -46,21 +48,23 @@ def _is_no_word(value: str) -> bool:
     return _is_password(value) and not re.fullmatch(r"[^\W\d_]+(?:-[^\W\d_]+)*", value)
 
 
-_PASSWORD = """*password, *passwd, *pwd, pass phrase, passcode, db pass, smtp pass, *passwort, *kennwort,
-    mot de passe, mdp, parola d'ordine"""
+_PASSWORD = """*password, *passwd, *pwd, pass phrase, passcode, db pass, smtp pass, *passwort,
+    *kennwort, mot de passe, mdp, parola d'ordine"""
 
 RULES = (
     Rule(
         "api_key",
         "SECRET",
-        r"(?<![A-Za-z\d-])(?:sk-[\w-]{20,}+|[sr]k_(?:live|test)_\w{10,}+|(?:gh[pousr]|github_pat)_\w{20,}+"
+        r"(?<![A-Za-z\d-])(?:sk-[\w-]{20,}+|[sr]k_(?:live|test)_\w{10,}+"
+        r"|(?:gh[pousr]|github_pat)_\w{20,}+"
         r"|(?:glpat|xox[abeprs]|xapp|pypi|xai|pplx|GOCSPX)-[\w-]{16,}+|(?:AKIA|ASIA)[A-Z\d]{16}\b"
         r"|(?:hf|npm|gsk|whsec|shpat|dop_v1|alk)_(?=[a-z_]{0,30}[A-Z\d])[\w-]{24,}+|AIza[\w-]{30,}+"
         r"|(?:ya29|hvs)\.[\w.-]{20,}+|SG\.[\w-]{16,40}+\.[\w-]{16,}+"
         r"|hooks\.slack\.com/services/[\w/]{20,}+)(?<!\.)",
         score=0.95,
-        at="""sk, rk, ghp, gho, ghu, ghs, ghr, github pat, glpat, xox*, xapp, pypi, xai, pplx, gocspx, akia*,
-            asia*, hf, npm, gsk, whsec, shpat, dop, alk, aiza*, ya29, hvs, sg, hooks slack""",
+        at="""sk, rk, ghp, gho, ghu, ghs, ghr, github pat, glpat, xox*, xapp, pypi, xai, pplx,
+            gocspx, akia*, asia*, hf, npm, gsk, whsec, shpat, dop, alk, aiza*, ya29, hvs, sg,
+            hooks slack""",
         check=lambda value: (
             not re.fullmatch(r"[a-z_-]{1,}|.*(?:xxxxxx|XXXXXX).*", value)
             or bool(re.search("[a-w]{20}", value))
@@ -135,7 +139,8 @@ RULES = (
     Rule(
         "password_in_prose",
         "SECRET",
-        r"(?:(?: \p{L}{1,12}){0,4}? (?i:is|was|to|ist|lautet|est|è):?)? [\"'“„«]?(?P<value>[^\s\"'“”»]{4,128}+)"
+        r"(?:(?: \p{L}{1,12}){0,4}? (?i:is|was|to|ist|lautet|est|è):?)? [\"'“„«]?"
+        r"(?P<value>[^\s\"'“”»]{4,128}+)"
         r"(?<=[\d!@#$%&*]\S{0,128})",
         score=0.7,
         after=_PASSWORD + ", pw",
@@ -147,7 +152,8 @@ RULES = (
     Rule(
         "password_in_command",
         "SECRET",
-        r"(?:(?<=curl)[^\n|;]{0,200}? (?:-u|--user) ?[\"']?[\w.@-]{1,64}:|(?<!curl)[^\n|;]{0,200}? -p(?:(?<=sshpass -p) )?[\"']?)"
+        r"(?:(?<=curl)[^\n|;]{0,200}? (?:-u|--user) ?[\"']?[\w.@-]{1,64}:"
+        r"|(?<!curl)[^\n|;]{0,200}? -p(?:(?<=sshpass -p) )?[\"']?)"
         r"(?P<value>[^\s\"']{3,128})",
         after="curl, mysql, mysqldump, mariadb, sshpass",
         check=lambda value: not _STANDS_FOR_ONE.search(value),
@@ -163,8 +169,9 @@ RULES = (
         rf"(?:{_ASSIGNED}| (?i:is|ist|lautet|est|è):? [\"'`]?(?P<value>[\w.+/=-]{{12,}}+))",
         score=0.8,
         after="""*secret, *token, *api key, *secret key, secret key base, *access key, *private key,
-            auth key, account key, signing key, encryption key, master key, license key, licence key,
-            app key, subscription key, credentials, jsessionid, phpsessid, api schlüssel, clé api, chiave api""",
+            auth key, account key, signing key, encryption key, master key, license key,
+            licence key, app key, subscription key, credentials, jsessionid, phpsessid,
+            api schlüssel, clé api, chiave api""",
         cut=_to_its_end,
         check=_is_key,
         examples=(
@@ -198,7 +205,8 @@ RULES = (
         rf"(?<!\bpin(?! (?:is|code|number)|[\"':])){GAP}(?P<value>\d{{3,8}}){END}",
         score=0.6,
         after="""pin, pin code, cvv, cvc, security code, verification code, one time code, otp, puk,
-            geheimzahl, prüfziffer, sicherheitscode, cryptogramme, code secret, codice di sicurezza""",
+            geheimzahl, prüfziffer, sicherheitscode, cryptogramme, code secret,
+            codice di sicurezza""",
         examples=("My PIN is ⟦4821⟧.", "CVV: ⟦417⟧"),
         near_misses=("connect pin 13", "pin 2024"),
     ),
