@@ -170,5 +170,6 @@ def test_a_version_shows_its_diff_and_one_click_returns_to_it(cast, operator, po
     assert "Action for IBAN: tokenize → block" in pages[0]
     assert "Deny list: Nightjar (CONFIDENTIAL)" in pages[1]
 
-    operator.post(f"{policy_page}versions/{first}/")
+    asked = operator.post(f"{policy_page}versions/{first}/")
+    confirm(operator, asked)
     assert (live(cast).actions, denied(cast), cast.made.policy.version) == ({}, [], first + 3)

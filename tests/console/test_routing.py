@@ -1,5 +1,7 @@
 from decimal import Decimal
 
+from aiohttp import web
+
 from tenants.providers import credential_of
 from tenants.routes import targets_of
 from tests.console.visiting import confirm, errors, submit, visitor
@@ -38,19 +40,17 @@ def test_an_operator_cannot_do_what_is_a_platform_administrators(cast, operator,
 
 
 def test_the_connection_test_uses_the_saved_key_and_offers_the_models(cast, provider):
-    from aiohttp import web
-
-    async def models(request, received=None):
+    async def models(request):
         return web.json_response({"data": [{"id": "<b>big</b>"}]})
 
-    provider.script = models
+    provider.script.append(models)
     client = visitor(cast.admin, cast.tenant)
     fields = {"name": "near", "base_url": provider.config()["base_url"], "tier": 1, "api_key": KEY}
     page = submit(client, ADD, query="api-version = 7", **fields).url
     result = client.post(f"{page}test/").text
     assert "It lists 1 model." in result
     assert "<option>&lt;b&gt;big&lt;/b&gt;</option>" in result
-    assert provider.last.headers["authorization"] == f"Bearer {KEY}"
+    assert provider.last.headers["Authorization"] == f"Bearer {KEY}"
     assert "api-version" not in visitor(cast.compliance).get(page).text
 
 

@@ -1,6 +1,7 @@
 """The sidebar."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from django.urls import reverse
 
@@ -50,8 +51,10 @@ GROUPS = {
 }
 
 
-def sidebar(request: ConsoleRequest) -> list[dict[str, Any]]:
-    """In unfold's shape. The item with the longest link that starts the path is the active one."""
+Group = tuple[str, list[tuple[Item, str, bool]]]  # a title, and each item's link and if current
+
+
+def sidebar(request: ConsoleRequest) -> list[Group]:
     links = {
         item: reverse(f"admin:{item.url_name}")
         for items in GROUPS.values()
@@ -59,25 +62,17 @@ def sidebar(request: ConsoleRequest) -> list[dict[str, Any]]:
         if _is_shown(request, item)
     }
     home = reverse("admin:index")
-    within = [link for link in links.values() if link != home and request.path.startswith(link)]
-    active = max(within, key=len, default=request.path)
-    return [
-        {
-            "title": title,
-            "items": [
-                {
-                    "title": item.title,
-                    "icon": item.icon,
-                    "link": links[item],
-                    "active": links[item] == active,
-                    "has_permission": True,
-                }
-                for item in items
-                if item in links
-            ],
-        }
+    current = nearest(request.path, set(links.values()) - {home}) or request.path
+    groups = (
+        (title, [(item, links[item], links[item] == current) for item in items if item in links])
         for title, items in GROUPS.items()
-    ]
+    )
+    return [group for group in groups if group[1]]
+
+
+def nearest(path: str, links: Iterable[str]) -> str:
+    """The longest of the links that the path lies under."""
+    return max(filter(path.startswith, links), key=len, default="")
 
 
 def _is_shown(request: ConsoleRequest, item: Item) -> bool:

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from pydantic import ValidationError as InvalidBody
 
 from allonym.console.forms import Section, bind_sections
+from allonym.console.navigation import nearest
 from allonym.console.scoping import ConsoleRequest
 from allonym.console.site import site
 from tenants.access import Permission
@@ -77,8 +78,7 @@ class Page(TemplateView):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         tabs = self.get_tabs()
-        within = [link for _, link in tabs if self.request.path.startswith(link)]
-        current = max(within, key=len, default="")
+        current = nearest(self.request.path, (link for _, link in tabs))
         return {
             **site.each_context(self.request),
             "view": self,

@@ -7,7 +7,7 @@ from django.templatetags.static import static
 from django.urls import URLPattern, URLResolver, include, path
 from unfold.sites import UnfoldAdminSite
 
-from allonym.console.navigation import sidebar
+from allonym.console.navigation import Group, sidebar
 from allonym.console.scoping import ConsoleRequest
 from tenants import access
 
@@ -56,7 +56,7 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         return []
 
-    def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
+    def get_sidebar_list(self, request: HttpRequest) -> list[Group]:
         return sidebar(cast(ConsoleRequest, request))
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:

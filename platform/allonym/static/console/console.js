@@ -87,3 +87,6 @@ document.addEventListener("change", ({ target }) => {
   const floor = target.form.elements.minimum_inference_tier;
   if (floor) floor.value = "1";
 });
+
+// Unfold would write a chosen file's name into whichever text field is near the file input.
+document.addEventListener("DOMContentLoaded", () => (window.fileInputUpdatePath = () => {}));
