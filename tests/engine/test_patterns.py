@@ -42,7 +42,7 @@ def test_the_time_limit_covers_all_texts_together(little_time):
 @pytest.mark.parametrize(
     ("unsound", "cause"),
     [
-        (pattern(r"K(\d"), "not valid: missing \\) at character 5"),
+        (pattern(r"K(\d"), "not valid: missing \\) at position 4"),
         (pattern(r"\d*"), "empty text"),
         (pattern(r"K\d", examples=("K1", "L2")), "nothing in example 2"),
         (pattern(r"K\d", near_misses=("OK1",)), "near miss 1"),

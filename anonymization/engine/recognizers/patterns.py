@@ -24,7 +24,8 @@ _VERBOSE_OR_COMMENT = regex.compile(r"\(\?(?:#|[a-zA-Z01]*x)")
 
 class PatternRecognizer(Recognizer):
     def __init__(self, pattern: Pattern) -> None:
-        super().__init__(f"pattern:{pattern.type}", [pattern.type])
+        self._name = f"pattern:{pattern.type}"
+        super().__init__(self._name, [pattern.type])
         self._pattern = pattern
         self._compiled = _compile(pattern.regex)
         self._group: str | int = "value" if "value" in self._compiled.groupindex else 0
@@ -46,7 +47,7 @@ class PatternRecognizer(Recognizer):
         if seconds <= 0:
             raise TimeoutError
         return [
-            Find(start, end, self._pattern.type, self._pattern.score, self.name)
+            Find(start, end, self._pattern.type, self._pattern.score, self._name)
             for match in self._compiled.finditer(text, timeout=seconds)
             for start, end in match.spans(self._group)
             if end > start
@@ -82,8 +83,7 @@ def _compile(source: str) -> "regex.Pattern[str]":
     try:
         return regex.compile(source, cache_pattern=False)
     except regex.error as error:
-        place = "" if error.pos is None else f" at character {error.pos + 1}"
-        raise ValueError(f"The pattern is not valid: {error.msg}{place}.") from None
+        raise ValueError(f"The pattern is not valid: {error}.") from None
     except (RecursionError, OverflowError, KeyError):
         raise ValueError("The pattern is nested too deeply, or its flags conflict.") from None
 
