@@ -14,7 +14,7 @@ _POSSESSIVE = re.compile(r"['’`][sS]$")
 _FIRST_WORD = re.compile(r"([^\W\d_]+(?:\.(?:ssa|ra|na|m[oa]))?)(?:\.[\s-]*|[,\s]+)")
 _FIELD_LABEL = re.compile(r"([^:\n]{1,30}):\s*")
 _ELISION = re.compile(r"(?:[dl]|qu|dell|dall|all|nell|sull)['’](?=[A-ZÀ-Ý])")
-_LAST_WORD = re.compile(r"\s(?:([a-zü]{2,5})|(?:sull|nell|all)['’][a-z]+)$")
+_LAST_WORD = re.compile(r"\s(?:([a-zü]{1,5})|(?:sull|nell|all)['’][a-z]+)$")
 # A lone small letter, a count or a year. Other numbers may be postcodes.
 _NO_NAME = re.compile(r"[a-z]|\d\d?|(?:19|20)\d\ds?")
 _GREETINGS = frozenset({"hi", "hello", "hey", "dear", "thanks", "hallo", "bonjour", "ciao"})

@@ -63,10 +63,20 @@ RULES = (
     Rule(
         "born_french",
         "DATE_OF_BIRTH",
-        rf"(?<=[éÉ]|e(?= le \d))(?:\(e\))? {_PLACE}?{_ON}(?P<value>{_WHOLE}|{_PART})",
+        rf"(?<=[éÉ]|e(?= le \d))(?:\(e\)|/e|·e)? {_PLACE}?{_ON}(?:: ?)?(?P<value>{_WHOLE}|{_PART})",
         after="né",
         examples=("né le ⟦1er mars 1984⟧ à Dijon", "né(e) à Dijon le ⟦02/03/1984⟧"),
         near_misses=("ne 2019",),
+    ),
+    Rule(
+        "born_abbreviated",
+        "DATE_OF_BIRTH",
+        rf"(?:(?<=[,(] ?n\. a) [\p{{L}}'’() -]{{2,40}}? il|(?<=[,(] ?n\. il)|(?<=\(b)\.) "
+        rf"(?P<value>{_WHOLE}|{_YEAR}\b)",
+        score=0.7,
+        after="n. a, n. il, b",
+        examples=("Ines Varga, n. a Bergamo il ⟦3.7.1949⟧", "Ines Varga (b. ⟦1949⟧)"),
+        near_misses=("plan b. 2019",),
     ),
     Rule(
         "born_after_the_date",

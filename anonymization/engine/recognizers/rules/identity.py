@@ -89,7 +89,7 @@ RULES = (
         score=1.0,
         digits=13,
         check=ahv.is_valid,
-        doubted=0.6,
+        doubted=0.82,
         examples=("⟦756.9217.0769.85⟧", "⟦7569217076985⟧", "mistyped ⟦756.9217.0769.84⟧"),
         near_misses=("757.9217.0769.85",),
     ),

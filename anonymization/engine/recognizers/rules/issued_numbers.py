@@ -12,16 +12,16 @@ from anonymization.engine.recognizers.rules.pieces import (
 
 _HELD = """passport, licence, license, permit, visa, identity, identification, id card, national id,
     tax, taxpayer, insurance, policy, member, membership, subscriber, beneficiary, health plan,
-    claim, patient, medical record, hospital, chart, admission, customer, contract,
-    agreement, loan, mortgage, employee, employer, staff, personnel, payroll, badge, student, pupil,
-    citizen, resident, voter, pension, social security, social insurance, security, personal,
-    frequent flyer, loyalty, prisoner, registration, driver, certificate, vat, dl, applicant"""
+    claim, patient, medical record, hospital, chart, admission, customer, contract, agreement, loan,
+    mortgage, employee, employer, staff, personnel, payroll, badge, student, pupil, citizen,
+    resident, voter, pension, social security, social insurance, security, personal, frequent flyer,
+    loyalty, prisoner, registration, driver, certificate, vat, dl, applicant"""
 _GERMAN = """*pass, *ausweis, *führerschein, *versicherungs, *versicherten, vers,
     *versicherungsschein, policen, police, *kunden, kd, *patienten, pat, fall, aufnahme, befund,
     eingangs, einsende, protokoll, labor, histologie, untersuchungs, *vertrags, *mitglieds,
-    mitglieder, personal, mitarbeiter, matrikel, *steuer, st, ust, sv, kv, rv, renten, schaden,
-    schadens, *identifikations, darlehens, zähler, karten, dokument, dokumenten, fahrgestell,
-    mieter, klienten, mandanten, beitrags"""
+    mitglieder, personal, mitarbeiter, matrikel, *steuer, st, ust, sv, kv, rv, renten, *kassen,
+    schaden, schadens, *identifikations, darlehens, zähler, karten, dokument, dokumenten,
+    fahrgestell, mieter, klienten, mandanten, beitrags"""
 _FRENCH = """passeport, permis, permis de conduire, carte d'identité, client, contrat, police,
     patient, assuré, adhérent, allocataire, sinistre, matricule, étudiant, abonné, séjour, membre,
     sociétaire, fiscal, identification, immatriculation"""

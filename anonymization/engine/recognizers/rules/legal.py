@@ -177,6 +177,36 @@ RULES = (
         near_misses=("im 03/2020",),
     ),
     Rule(
+        "cantonal_file_number",
+        "CASE_NUMBER",
+        r"[^\n;]{0,40}?\b(?P<value>[A-Z]{2,4}(?:\d{6}(?:-[A-Z]\d?)?"
+        rf"|\.20\d\d\.\d{{1,5}})){END}",
+        score=0.7,
+        after="*gericht, *gerichts, urteil, entscheid, beschluss, verfahren, arrêt, cause, "
+        "sentenza",
+        examples=("Obergericht ZH, ⟦SB190123⟧", "Urteil ⟦VB.2019.00123⟧ vom"),
+        near_misses=("Urteil vom 3.4.2019",),
+    ),
+    Rule(
+        "number_after_court",
+        "CASE_NUMBER",
+        r"(?<!ce|ca|Ce|Ca)(?:(?!loi|legge|art|décret|d\.? ?l)[^\n;]){0,50}?\bn[°o.] ?"
+        rf"(?P<value>\d\d-\d\d\.?\d{{3}}|\d\d/\d{{5}}|\d{{3,7}}(?:/\d{{2,4}})?){END}",
+        score=0.7,
+        after="cass, cassation, cassazione, ce, caa, conseil d'état, cour d'appel, trib, tar",
+        examples=("Cass. civ. 1re, 12 mai 2021, n° ⟦19-25.123⟧", "Cass., sez. III, n. ⟦7024/2020⟧"),
+        near_misses=("ce colis n° 4821", "Cass. sulla legge n. 241/1990"),
+    ),
+    Rule(
+        "appellate_docket",
+        "CASE_NUMBER",
+        rf"(?<=(?:^|[,;(] ?|\b(?:in|see|See) )Nos?\. )[0-2]\d-\d{{3,5}}{END}",
+        score=0.6,
+        shapes=("Aa. 00-000", "Aaa. 00-000"),
+        examples=("Quill v. Oakhurst, No. ⟦22-451⟧ (U.S. 2024)",),
+        near_misses=("Pub. L. No. 11-203", "Order No. 22-451"),
+    ),
+    Rule(
         "numbered_by_year",
         "CASE_NUMBER",
         r"(?<=(?<![\w.])(?P<lead>(?:[A-Z][a-z]{0,2}\. ?){2,6}(?:\([A-Z]\w{0,4}\.?\) ?)?"

@@ -31,10 +31,9 @@ def _whole_iban(value: str) -> str:
     if not length or len(ends) < length:
         return ""
     whole = value[: ends[length - 1]]
-    if value[len(whole) :][:1].isalnum() or len(digits(whole)) < 8:
-        return ""
-    # With small letters it is a hash, or runs into a word, unless the checksum says otherwise.
-    return whole if whole[2:] == whole[2:].upper() or _is_iban(whole) else ""
+    # With small letters or no end it is a hash or runs into a word, unless the checksum holds.
+    plain = whole[2:] == whole[2:].upper() and not value[len(whole) :][:1].isalnum()
+    return whole if len(digits(whole)) >= 8 and (plain or _is_iban(whole)) else ""
 
 
 def _is_iban(value: str) -> bool:
@@ -135,6 +134,15 @@ RULES = (
         near_misses=("the card ends in May",),
     ),
     Rule(
+        "last_four_digits",
+        "CREDIT_CARD",
+        rf"(?: digits)? (?:of|on) (?:\p{{L}}{{2,6}} ){{0,2}}card{GAP}(?P<value>\d{{4}}){END}",
+        score=0.5,
+        after="last four, last 4",
+        examples=("the last 4 digits of my card are ⟦4417⟧",),
+        near_misses=("the last four of 2019",),
+    ),
+    Rule(
         "bank_account",
         "BANK_ACCOUNT",
         GAP + REFERENCE,
@@ -157,7 +165,7 @@ RULES = (
         "bank_account_after_noun",
         "BANK_ACCOUNT",
         GAP + REFERENCE,
-        score=0.5,
+        score=0.65,
         after="account, acct, a/c, routing, aba, *konto, kto, compte, rib, ccp, conto",
         check=lambda value: len(digits(value)) >= 7 and is_long_reference(value),
         examples=("into account ⟦31926819⟧ today", "Konto ⟦80-2222-5⟧"),

@@ -88,7 +88,7 @@ RULES = (
     Rule(
         "phone_with_exit_code",
         "PHONE_NUMBER",
-        rf"{START}00 ?[1-9]\d{{0,14}}+(?:{_GROUPS})?{_EXTENSION}{END}",
+        rf"{START}00(?!1\d) ?[1-9]\d{{0,14}}+(?:{_GROUPS})?{_EXTENSION}{END}",
         score=0.7,
         digits=10,
         reach=(1, 20),
@@ -133,12 +133,13 @@ RULES = (
     Rule(
         "phone_italian_mobile",
         "PHONE_NUMBER",
-        rf"{START}(?<!\d )3[1-9]\d[ ./-](?:\d{{7}}|(?<= )\d{{6}}|\d{{3}} \d\d \d\d"
+        rf"{START}(?<!\d )3[1-9]\d(?:[ ./-]|(?<=\b(?:al|dal|sul|è) \d{{3}}))"
+        rf"(?:\d{{7}}|(?<= )\d{{6}}|\d{{3}} \d\d \d\d"
         rf"|\d\d \d\d \d{{3}}){END}",
         score=0.6,
         digits=9,
         check=lambda value: _is_valid(value, "IT"),
-        examples=("⟦347 1234567⟧",),
+        examples=("⟦347 1234567⟧", "ti scrivo dal ⟦3471234567⟧"),
         near_misses=("347 123 456 euro",),
     ),
     Rule(

@@ -55,7 +55,9 @@ def _from_town(value: str) -> str:
 
 def _ends_in_state(value: str) -> bool:
     state = re.search(r", ([^\d,]+?),? \d", value)
-    return bool(state and (state[1].isupper() or _is_jurisdiction(state[1])))
+    return bool(
+        state and (re.fullmatch(r"(?:[A-Z]\.?){2}", state[1]) or _is_jurisdiction(state[1]))
+    )
 
 
 def _is_jurisdiction(name: str) -> bool:
@@ -82,7 +84,7 @@ RULES = (
         r"|(?<=(?:\p{L}\.?|\d\p{L}?)(?:, {0,2}| [-·•|] )|\b(?:in|à|a|aus|nach|wohnhaft) )"
         rf"(?!(?:1[5-9]|20)\d\d |\d000 (?!Zü|Be|Ba|Lu|La|St|Aa))\d{{4,5}} {_TOWN}"
         rf"|{LINE_START}(?:\d{{5}} {_TOWN}|(?!(?:19|20)\d\d)\d{{4}} {_TOWN}(?=,|[ \t]*\r?$))"
-        rf"|\d{{5}} {_TOWN}(?=[,.)]|[ \t]*\r?$))",
+        rf"|(?<![A-Z]{{2}} )\d{{5}} {_TOWN}(?=[,.)]|[ \t]*\r?$))",
         score=0.6,
         shapes=("0000 A",),
         reach=(4, 6),
