@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import ahocorasick
 
@@ -11,10 +11,11 @@ from anonymization.engine.deadline import Deadline
 from anonymization.engine.entity_types import NAMES
 from anonymization.engine.finds import Find
 from anonymization.engine.public_bodies import is_built_of, is_public_body
-from anonymization.engine.recognizers.built_in import RuleRecognizer
-from anonymization.engine.recognizers.rules.legal import PUBLISHED
 from anonymization.engine.trimming import legal_form_pattern
 from anonymization.engine.vocabulary import spelling, words
+
+if TYPE_CHECKING:
+    from anonymization.engine.recognizers.base import Recognizer
 
 LONGEST = 160  # characters; nothing that a preset allows is longer
 SURROUNDINGS = 80
@@ -149,7 +150,11 @@ _FOR_THINGS: dict[str, Callable[[Mention], bool]] = {
 
 
 @cache
-def _published_cases() -> RuleRecognizer:
+def _published_cases() -> "Recognizer":
+    # These import Presidio, which a command that detects nothing should not wait for.
+    from anonymization.engine.recognizers.built_in import RuleRecognizer
+    from anonymization.engine.recognizers.rules.legal import PUBLISHED
+
     return RuleRecognizer(PUBLISHED)
 
 
