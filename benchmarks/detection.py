@@ -152,7 +152,8 @@ def main() -> None:
     with detectors() as detect:
         report_leaks(documents, detect, os.environ.get("PRESIDIO_PYTHON", ""))
         report_technical(detect["default"])
-        report_questions(detect["default"], "questions.txt")
+        for name in ("questions.txt", "unseen_questions.txt"):
+            report_questions(detect["default"], name)
 
 
 if __name__ == "__main__":
