@@ -25,7 +25,7 @@ class Corpora(Page):
 
     def context(self) -> Mapping[str, Any]:
         page = page_of(self, corpora.corpora(self.request.tenant))
-        done = runs(self.request.tenant).filter(status=Run.Status.DONE, version__is_draft=False)
+        done = runs(self.request.tenant).filter(status=Run.Status.DONE)
         rows = [(c, corpora.document_counts(c), done.filter(corpus=c).first()) for c in page]
         return {"page": page, "rows": rows}
 

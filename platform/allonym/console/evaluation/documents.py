@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from pydantic import BaseModel
 
@@ -110,9 +110,9 @@ class Labels(BaseModel):
 class SaveLabels(OfDocument, JsonPage):
     body_class = Labels
 
-    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+    def admit(self) -> None:
+        super().admit()
         _ = self.row  # another tenant's document is not found, whatever the body holds
-        return super().post(request, *args, **kwargs)
 
     def answer(self, body: Labels) -> Mapping[str, Any]:
         in_review = self.row.status == StoredDocument.Status.UNREVIEWED

@@ -65,8 +65,9 @@ class Fix(OfRun, Action):
         return f"The draft denies this value as {entry.type}.{everyday}"
 
     def destination(self) -> str:
-        name = "run_misses" if self.mistake().kind == Mistake.Kind.MISS else "run_false_finds"
-        return f"{url(name, self.run.pk)}?{self.request.GET.urlencode()}".removesuffix("?")
+        mistake = self.mistake()
+        name = "run_misses" if mistake.kind == Mistake.Kind.MISS else "run_false_finds"
+        return f"{url(name, self.run.pk)}?{self.request.GET.urlencode()}#m{mistake.pk}"
 
 
 class ComparisonPage(OfRun):
