@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from django.db.models import Q, QuerySet
 
 from audit.actions import ATTEMPT, CALLS, REFUSED, USE
-from audit.models import AuditLog, LogRow, Masking, Outcome
+from audit.models import AuditLog, LogRow, Masking, Outcome, RoutingLog
 
 OUTSIDE = "outside"  # as a tier: any of 2 to 5
 NOTHING = "nothing"  # as a type: the masking pass ran and found none
@@ -49,7 +49,7 @@ VIEWS = {
     "weakened": View(
         "Weakened protection",
         _CHANGE & Q(details__risks__0__isnull=False),
-        "No change weakened protection.",
+        "No change had to be confirmed as a risk. Other changes are under Configuration changes.",
     ),
 }
 
@@ -68,19 +68,30 @@ class Filters:
     tier: str = ""
     provider: str = ""
     masking: str = ""
-    # The audit log's own.
     view: str = ""
     action: str = ""
     end_user: str = ""
     reference: str = ""
     resource_type: str = ""
     resource_id: str = ""
-    # The routing log's own.
     outcome: str = ""
     type: str = ""
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value not in ("", None)}
+
+
+# The filters that only one of the logs has.
+OWN_FILTERS: dict[type[LogRow], tuple[str, ...]] = {
+    AuditLog: ("view", "action", "end_user", "reference", "resource_type", "resource_id"),
+    RoutingLog: ("outcome", "type"),
+}
+
+
+def maskings(log: type[LogRow]) -> list[str]:
+    """The values of the `masking` filter. `unmasked` stands for any reason."""
+    partly = () if log is AuditLog else (Masking.OPT_OUT_MESSAGE, Masking.UNSCANNED)
+    return [value for value in Masking.values if value not in partly]
 
 
 class Position(NamedTuple):

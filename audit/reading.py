@@ -65,8 +65,11 @@ def with_ids(log: str, ids: Sequence[int]) -> Iterator[Stored]:
 @contextmanager
 def snapshot() -> Iterator[None]:
     """Every query inside sees the database at one moment, and no writer has to wait."""
+    if connection.in_atomic_block:  # the caller has chosen the isolation
+        yield
+        return
     if connection.vendor != "sqlite":
-        with transaction.atomic(durable=True), connection.cursor() as cursor:
+        with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             yield
         return

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import connection, transaction
 from django.utils import timezone
+from django.utils.dateparse import parse_datetime
 
 from audit import encoding, reading
 from audit.actor import Actor
@@ -64,7 +65,11 @@ def last_result(tenant: str) -> dict[str, Any] | None:
         if not encoding.mac_matches(row.digest("audit_log"), row.mac):
             problem = f"audit_log row {row.id}: this result was changed or forged"
             result = {"intact": False, "problem_count": 1, "problems": [problem]}
-        return {**result, "at": row.values["timestamp"], "by": row.values["actor"]}
+        return {
+            **result,
+            "at": parse_datetime(str(row.values["timestamp"])),
+            "by": row.values["actor"],
+        }
     return None
 
 
@@ -97,12 +102,13 @@ def run_claimed(tenant: str, actor: Actor, checkpoints: Sequence[Signed]) -> Non
             connection.close()
 
     # This thread's connection is inside the read-only snapshot.
-    with ThreadPoolExecutor(1) as other_thread:
+    other_thread = ThreadPoolExecutor(1)
 
-        def progress(checked: int, total: int) -> None:
-            other_thread.submit(save, checked, total)
+    def progress(checked: int, total: int) -> None:
+        other_thread.submit(save, checked, total)
 
-        try:
-            verify(tenant, actor, checkpoints=checkpoints, progress=progress)
-        finally:
-            release(tenant)
+    try:
+        verify(tenant, actor, checkpoints=checkpoints, progress=progress)
+    finally:
+        other_thread.shutdown()
+        release(tenant)

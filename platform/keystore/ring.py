@@ -21,7 +21,8 @@ class WrongSecretError(Exception):
         super().__init__(
             "ALLONYM_SECRET_KEY is not the secret that this database's keys are wrapped with. "
             "Start with the right secret. A generated one is the data folder's secret_key (or "
-            "secret_key.new, if a rotation was cut short). To change it, run `allonym secret rotate` with the old one in place."
+            "secret_key.new, if a rotation was cut short). To change it, run "
+            "`allonym secret rotate` with the old one in place."
         )
 
 

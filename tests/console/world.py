@@ -9,6 +9,7 @@ from allonym.config_file import apply_config
 from anonymization.evaluation.models import StoredDocument
 from anonymization.models import ApprovedModel, ListEntry, RecognizerConfig, Thread
 from audit import writer
+from audit.models import AuditLog, RoutingLog
 from tenants.access import usable_providers, usable_routes
 from tenants.models import ApiKey, Membership
 from tenants.providers import save_provider
@@ -47,6 +48,10 @@ class World:
             self._own_rows(cast, system)
             self._evaluation(cast, system)
         writer.flush()
+        attempt = RoutingLog.objects.filter(tenant=self.tenant).first()
+        self.attempt, self.request = attempt.pk, attempt.request_id
+        self.event = AuditLog.objects.filter(tenant=self.tenant, action="policy.updated").first().pk
+        self.shared_event = AuditLog.objects.filter(tenant="").last().pk
 
     def _own_rows(self, cast, system):
         provider = cast.tenant.providers.get()

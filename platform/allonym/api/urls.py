@@ -15,6 +15,7 @@ from allonym.api import (
     recognizers,
     routing,
     tenancy,
+    trail,
     usage,
 )
 from allonym.api.base import ID, SLUG
@@ -56,6 +57,12 @@ router.register(f"{CORPUS}/documents", corpora.Documents, "document")
 router.register(f"{TENANT}/evaluations", evaluations.Evaluations, "run")
 router.register(f"{TENANT}/evaluations/(?P<run>{ID})/mistakes", evaluations.Mistakes, "mistake")
 router.register(f"{TENANT}/usage", usage.Usage, "usage")
+router.register(f"{TENANT}/audit/events", trail.Events, "event")
+router.register(f"{TENANT}/audit/routing", trail.Attempts, "attempt")
+router.register(f"{TENANT}/audit/requests", trail.Requests, "request")
+router.register(f"{TENANT}/audit", trail.Integrity, "integrity")
+router.register("audit/events", trail.Events, "platform-event")
+router.register("audit", trail.Integrity, "platform-integrity")
 
 app_name = "api"
 urlpatterns: list[URLPattern | URLResolver] = [

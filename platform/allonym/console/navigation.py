@@ -33,13 +33,19 @@ GROUPS = {
         Item("Corpora", "library_books", "corpora", Permission.READ_CONFIG),
         Item("Evaluations", "speed", "runs", Permission.READ_CONFIG),
     ],
-    "Audit": [],
+    "Audit": [
+        Item("Audit log", "receipt_long", "audit_auditlog_changelist", Permission.READ_TRAIL),
+        Item("Routing log", "route", "audit_routinglog_changelist", Permission.READ_TRAIL),
+        Item("Evidence report", "summarize", "audit_report", Permission.READ_TRAIL),
+        Item("Integrity", "verified_user", "audit_integrity", Permission.READ_TRAIL),
+    ],
     "Tenant": [
         Item("Members", "group", "tenants_membership_changelist", Permission.READ_CONFIG),
         Item("Settings", "settings", "tenant_settings", Permission.READ_CONFIG),
     ],
     "Platform": [
         Item("Tenants", "domain", "tenants_tenant_changelist", Permission.PLATFORM),
+        Item("Platform trail", "history", "platform_auditlog_changelist", Permission.PLATFORM),
         Item("Users", "manage_accounts", "auth_user_changelist", Permission.PLATFORM),
         Item(
             "GLiNER models",

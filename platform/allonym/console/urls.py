@@ -23,6 +23,7 @@ MODULES = [
     "tenancy.members",
     "tenancy.tenants",
     "threads",
+    "trail",
 ]
 
 for module in MODULES:

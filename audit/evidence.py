@@ -1,0 +1,98 @@
+"""What the trail says of one project in one period."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from django.db.models import Count
+
+from audit.actions import ATTEMPT
+from audit.models import AuditLog, Masking, Outcome, RoutingLog
+from audit.queries import Filters, matching
+
+MOST_CHANGES = 500
+
+_TERMS = [f"provider_{name}" for name in ("location", "legal_entity", "country", "retention_terms")]
+
+
+@dataclass
+class Destination:
+    tier: int
+    provider: str
+    calls: int = 0
+    privileged: int = 0
+    maskings: Counter[str] = field(default_factory=Counter)
+    # Location, legal entity, country and retention terms, in each state that a call met.
+    terms: list[dict[str, str]] = field(default_factory=list)
+
+    @property
+    def masked(self) -> int:
+        return self.maskings[Masking.MASKED]
+
+    @property
+    def unmasked(self) -> dict[str, int]:
+        """By reason."""
+        return {why: count for why, count in self.maskings.items() if why != Masking.MASKED}
+
+
+@dataclass
+class Evidence:
+    destinations: list[Destination]
+    refusals: dict[str, int]
+    changes: list[AuditLog]  # newest first
+    more_changes: bool
+
+    @property
+    def calls(self) -> int:
+        return sum(each.calls for each in self.destinations)
+
+    @property
+    def outside(self) -> list[Destination]:
+        return [each for each in self.destinations if each.tier != 1]
+
+    @property
+    def unmasked(self) -> int:
+        return sum(each.calls - each.masked for each in self.destinations)
+
+    @property
+    def unmasked_outside(self) -> int:
+        return sum(each.calls - each.masked for each in self.outside)
+
+    @property
+    def privileged_outside(self) -> int:
+        return sum(each.privileged for each in self.outside)
+
+    @property
+    def refused(self) -> int:
+        return sum(self.refusals.values())
+
+
+def gather(tenant: str, scope: Filters) -> Evidence:
+    """`scope` gives the project and the period."""
+    refused = matching(RoutingLog, tenant, replace(scope, outcome=Outcome.REFUSED))
+    reasons = refused.values_list("refusal_reason").annotate(Count("id")).order_by("-id__count")
+    changes = matching(AuditLog, tenant, replace(scope, view="changes")).order_by("-timestamp")
+    newest = list(changes.exclude(resource_type__in=["member", "user"])[: MOST_CHANGES + 1])
+    # A shared policy's row lists its projects.
+    own = [row for row in newest if scope.project in row.details.get("projects", [scope.project])]
+    more = len(newest) > MOST_CHANGES
+    return Evidence(_destinations(tenant, scope), dict(reasons), own[:MOST_CHANGES], more)
+
+
+def _destinations(tenant: str, scope: Filters) -> list[Destination]:
+    """Counted in the audit log, which has every attempt even if a crash lost its routing row."""
+    where = "routed_inference_tier", "routed_provider"
+    attempts = matching(AuditLog, tenant, replace(scope, action=ATTEMPT))
+    groups = attempts.values_list(*where, "masking", "privilege_marked").annotate(Count("id"))
+    terms: dict[tuple[Any, ...], list[dict[str, str]]] = defaultdict(list)
+    routing = matching(RoutingLog, tenant, scope).exclude(outcome=Outcome.REFUSED)
+    for tier, provider, *stated in routing.values_list(*where, *_TERMS).distinct():
+        terms[tier, provider].append(dict(zip(_TERMS, stated, strict=True)))
+    found: dict[tuple[Any, ...], Destination] = {}
+    for tier, provider, masking, privileged, count in groups.order_by(*where):
+        new = Destination(tier, provider, terms=terms[tier, provider])
+        destination = found.setdefault((tier, provider), new)
+        destination.calls += count
+        destination.privileged += count if privileged else 0
+        destination.maskings[masking] += count
+    return list(found.values())
