@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 LONGEST = 160  # characters; nothing that a preset allows is longer
 SURROUNDINGS = 80
 
-_SHORT_NUMBER = re.compile(r"(?: n[or])? (?:\d{1,3}[a-z]?|[ivx]{1,4})(?: \d{1,2}){0,2}$")
+_SHORT_NUMBER = re.compile(
+    r"(?: [Nn][or°]\.?)? #?(?:\d{1,3}[a-zA-Z]?|[IVX]{1,4})(?:\.\d{1,2}){0,2}$"
+)
 _HONORIFIC = re.compile(r"\b(?:Mr|Mrs|Ms|Miss|Dr|Prof|Herrn?|Frau|Mme|Madame|Monsieur|Sig)\.? $")
-_ARTICLE = re.compile(r"^(?:the|der|die|das|dem|den|le|la|les|l|il|lo) ")
+_ARTICLE = re.compile(r"(?i)^(?:(?:the|der|die|das|dem|den|le|la|les|il|lo) |l['’])")
 # What makes a name someone's employer, party or home. These read spellings.
 _TIES = re.compile(
     r"\b(?:(?:work|works|worked|working|job|intern|employee|engineer|manager|director) (?:at|for)"
@@ -91,8 +93,13 @@ def _phrases(listing: str) -> ahocorasick.Automaton:
     return automaton
 
 
+def _is_namesake(value: str, after: str) -> bool:
+    """Nice is a town, NICE a public body, and "Ville:" a form's label."""
+    return not value.isupper() and spelling(value) in words("namesakes") and ":" not in after[:2]
+
+
 def _label(mention: Mention) -> bool:
-    name = _SHORT_NUMBER.sub("", mention.name)
+    name = mention.name
     if name in words("titles") or name in words("offices"):
         return True
     # After "Mr" or "Frau", He and Mutter are surnames.
@@ -174,12 +181,15 @@ def cleared(text: str, find: Find, presets: Collection[str]) -> bool:
         return False
     before = text[max(find.start - SURROUNDINGS, 0) : find.start]
     after = text[find.end : find.end + SURROUNDINGS]
-    mention = Mention(spelling(text[find.start : find.end]), before, after)
-    if "labels" in presets and _label(mention):
-        return True
-    if find.type == "PERSON":
+    value = text[find.start : find.end]
+    if find.type != "ORGANIZATION" and _is_namesake(value, after):
         return False
-    bare = mention._replace(name=_ARTICLE.sub("", mention.name))
-    return ("labels" in presets and _label(bare)) or any(
-        allows(bare) for preset, allows in _FOR_THINGS.items() if preset in presets
-    )
+    if find.type != "PERSON":
+        value = _ARTICLE.sub("", value)
+    label = Mention(spelling(_SHORT_NUMBER.sub("", value)), before, after)
+    if "labels" in presets and _label(label):
+        return True
+    if find.type == "PERSON" or _HONORIFIC.search(before):
+        return False
+    mention = Mention(spelling(value), before, after)
+    return any(allows(mention) for preset, allows in _FOR_THINGS.items() if preset in presets)
