@@ -93,6 +93,19 @@ def test_a_column_is_read_under_its_label_however_the_table_is_saved(delimiter, 
     assert marked(plain(table), "DATE_OF_BIRTH") == table
 
 
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "Customer numbers ⟦48213⟧, ⟦48977⟧ and ⟦50112⟧, 3 in all",
+        "Kundennummern:\n- ⟦K-48213⟧\n- ⟦K-48977⟧\n- 250000 EUR",
+        "patient_id\r\n⟦48213⟧\r\n⟦48977⟧\r\n",
+        '{"passportNumbers": ["⟦X1234567⟧", "⟦Y7654321⟧"], "size": 1234567}',
+    ],
+)
+def test_a_label_covers_the_whole_list_after_it(listing):
+    assert marked(plain(listing), "ID_NUMBER") == listing
+
+
 def test_running_out_of_time_is_an_error():
     with pytest.raises(DetectionError):
         scan("ines@example.org", deadline=Deadline(0))

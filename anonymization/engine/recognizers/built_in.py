@@ -9,7 +9,7 @@ from anonymization.engine.finds import Find
 from anonymization.engine.recognizers.base import Recognizer
 from anonymization.engine.recognizers.rule import Rule
 from anonymization.engine.recognizers.rules import RULES
-from anonymization.engine.recognizers.tables import Column, columns
+from anonymization.engine.recognizers.tables import Column, columns, items_after
 from anonymization.engine.recognizers.triggers import Triggers, plain_dashes
 
 # Giving up the interpreter lock pays only for a long search: getting it back can take 5 ms.
@@ -42,9 +42,15 @@ class RuleRecognizer(Recognizer):
             if offset < read_to.get(rule, 0):
                 continue
             if match := rule.compiled.match(text, offset, concurrent=False):
-                yield from rule.finds(match)
-                if match.end() - offset > LONG_MATCH:
-                    read_to[rule] = match.end()
+                finds = list(rule.finds(match))
+                if finds and rule.after:
+                    last = finds[-1]
+                    items = items_after(text, last.start, last.end)
+                    finds += (last._replace(start=start, end=end) for start, end in items)
+                yield from finds
+                end = max(match.end(), finds[-1].end if finds else 0)
+                if end - offset > LONG_MATCH:
+                    read_to[rule] = end
         if label_ends and "\n" in text:
             for column in columns(text, label_ends, deadline):
                 yield from self._read_column(text, column, deadline)

@@ -1,4 +1,4 @@
-"""Finds the columns of CSV, tab-separated, Markdown and space-aligned tables inside a text."""
+"""Values that share one label: lists, and the columns of CSV, Markdown and aligned tables."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,11 +16,30 @@ _CELLS = {
     delimiter: re.compile(rf' *(?:"(?P<quoted>(?:[^"]|"")*+)" *|(?P<bare>.*?))(?:{ending}|\r?$)')
     for delimiter, ending in zip(_DELIMITERS, (r"\t", r"\|", ";", ",", " {2,}"), strict=True)
 }
+_NEXT_ITEM = re.compile(
+    r"""["']?(?:,? (?:and|or|und|oder|et|ou|e|o) |[,;]\s{0,20}| / |[ \r]{0,9}\n[ \t]{0,20}"""
+    r"""(?:[-*•] |\d{1,3}[.)] )?)["']?"""
+)
+_ITEM_END = re.compile(r"(?!\w|[./:-]\d)")
 
 
 class Column(NamedTuple):
     label: str
     cells: list[Span]
+
+
+def items_after(text: str, start: int, end: int) -> Iterator[Span]:
+    """The further items of a list that begins with this number: those of just its shape."""
+    shape = _shape(text[start:end])
+    while "0" in shape and len(shape) >= 5 and (gap := _NEXT_ITEM.match(text, end)):
+        start, end = gap.end(), gap.end() + len(shape)
+        if _shape(text[start:end]) != shape or not _ITEM_END.match(text, end):
+            return
+        yield start, end
+
+
+def _shape(value: str) -> str:
+    return "".join("0" if c.isdecimal() else "A" if c.isalpha() else c for c in value)
 
 
 def columns(text: str, label_ends: Iterable[int], deadline: Deadline) -> Iterator[Column]:

@@ -57,6 +57,8 @@ def _keys(cue: str) -> Iterator[str]:
         key = first + "".join(gap + word for gap, word in zip(gaps, rest, strict=True))
         key = key if cue[0] == "*" else f" {key}"
         yield key if cue[-1] == "*" else f"{key} "
+        if key.endswith(("number", "id", "ssn", "date", "passport", "nummer")):
+            yield f"{key}n " if key.endswith("nummer") else f"{key}s "
         # "Tel079..." has a cue, but a hash with "cb4" in it has none.
         if cue[-1] != "*" and not re.fullmatch(" (?:.{1,2}|[a-f]+)", key):
             yield f"{key}0"
