@@ -37,24 +37,25 @@ class Writer:
     """Every message is new to the detector."""
 
     def __init__(self, client: Client) -> None:
-        self.client, self._count, self._faker = client, 0, Faker(["en_GB", "de_DE", "fr_FR"])
         Faker.seed(0)
+        faker = Faker(["en_US", "en_GB", "de_DE", "fr_FR", "it_IT"])
+        surnames = dict.fromkeys(faker.last_name() for _ in range(20_000))
+        self._names = (f"{faker.first_name()} {surname}" for surname in surnames)
+        self.client, self._count = client, 0
 
     async def write(self, send: Send, thread: str, name: str = "") -> float:
         self._count += 1
-        name = name or f"{self._faker.first_name()} {self._faker.unique.last_name()}"
-        text = MESSAGE.format(name=name, number=self._count)
+        text = MESSAGE.format(name=name or next(self._names), number=self._count)
         return 1000 * (await send(self.client, text, thread)).require_success().seconds
 
 
 async def grow(endpoint: Endpoint) -> None:
-    """Threads of each length, in which every message brought a name. They take turns, so that
-    other work on the machine weighs on all alike."""
+    """Every message brings a name. The lengths take turns, so that noise weighs on all alike."""
     writer = Writer(Client(endpoint))
     threads = {}
     for length in LENGTHS:
         # Several short ones, so that measuring does not make them long.
-        threads[length] = [f"{length}-{n}" for n in range(max(1, 300 // length))]
+        threads[length] = [f"{length}-{n}" for n in range(max(1, 200 // length))]
         for thread in threads[length]:
             for _ in range(length - 1):
                 await writer.write(anonymize, thread)
