@@ -17,14 +17,17 @@ from uvicorn.supervisors import Multiprocess
 
 from allonym.logs import capture_uncaught
 
-BACKLOG = 4096
 
-
-def listen(host: str, port: int) -> socket.socket:
-    """Callers who connect before the server is ready wait in the backlog."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
+def bind(host: str, port: int) -> socket.socket:
+    """Callers are refused until the server is ready, so a load balancer moves on at once."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    try:
+        listener.bind((host, port))
+    except Exception:
+        listener.close()
+        raise
     return listener
 
 
@@ -35,7 +38,7 @@ def run(listener: socket.socket, workers: int) -> bool:
         "allonym.server:application",
         factory=True,
         workers=workers,
-        backlog=BACKLOG,
+        backlog=4096,
         lifespan="on",
         log_config=None,
         access_log=False,

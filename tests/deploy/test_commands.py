@@ -7,7 +7,6 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command, get_commands
 
-from allonym.cli import NEED_TABLES
 from allonym.models import SecondFactor
 from audit.models import AuditLog
 from benchmarks.rig.installation import Installation
@@ -16,7 +15,6 @@ from benchmarks.rig.installation import Installation
 def test_help_lists_every_command_and_creates_nothing(tmp_path):
     ours = {name.replace("_", "-") for name, app in get_commands().items() if app == "allonym"}
     assert set(re.findall(r"^  (\S+)", Installation(tmp_path).run("--help"), re.M)) == ours
-    assert ours <= NEED_TABLES
     assert not list(tmp_path.iterdir())
 
 

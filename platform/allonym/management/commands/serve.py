@@ -28,7 +28,7 @@ class Command(BaseCommand):
         if workers < 1:
             raise CommandError("--workers must be at least 1.")
         try:
-            listener = server.listen(host, port)
+            listener = server.bind(host, port)
         except (OSError, OverflowError) as error:
             raise CommandError(
                 f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port."
@@ -42,6 +42,7 @@ class Command(BaseCommand):
         if demo:
             from allonym.demo import create_demo, welcome
 
+            listener.listen()  # so that a curl line pasted at once waits for its answer
             self.stdout.write(welcome(address, create_demo()) + "\n")
         elif not User.objects.exists():
             self.stdout.write("There is no user yet. `allonym admin create NAME` makes one.")
