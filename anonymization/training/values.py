@@ -10,6 +10,7 @@ from functools import cache, partial
 import wordfreq
 from faker import Faker
 
+from anonymization.engine.vocabulary import listed
 from anonymization.training import gazetteer
 from anonymization.training.gazetteer import LATIN, Names
 from anonymization.training.lexicon import ENGLISH, GERMAN, Traits
@@ -87,6 +88,7 @@ class Values:
 
     def slots(self) -> dict[str, Callable[[], str]]:
         rng = self._rng
+        technology = listed("technology")
         medical = "medical-de" if self._language == "de" else "medical-en"
         return {
             "givenname": partial(self._name, 0),
@@ -101,6 +103,8 @@ class Values:
             "medical": lambda: rng.choice(self._topics[medical]),
             "clipped": lambda: rng.choice(self._topics[medical])[: rng.randint(3, 8)] + ".",
             "program": lambda: _ascii(rng.choice(self._topics["techname"])),
+            "listedtech": lambda: rng.choice(technology),
+            "constant": lambda: self._frequent(self._words.common["en"][:12_000]).upper(),
             "medicalshort": lambda: rng.choice(self._topics["medicalshort"]),
             "techname": lambda: rng.choice(self._topics["techname"]),
             "coined": self._coined,
