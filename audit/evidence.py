@@ -73,10 +73,14 @@ def gather(tenant: str, scope: Filters) -> Evidence:
     reasons = refused.values_list("refusal_reason").annotate(Count("id")).order_by("-id__count")
     changes = matching(AuditLog, tenant, replace(scope, view="changes")).order_by("-timestamp")
     newest = list(changes.exclude(resource_type__in=["member", "user"])[: MOST_CHANGES + 1])
-    # A shared policy's row lists its projects.
-    own = [row for row in newest if scope.project in row.details.get("projects", [scope.project])]
+    own = [row for row in newest if _concerns(row, scope.project)]
     more = len(newest) > MOST_CHANGES
     return Evidence(_destinations(tenant, scope), dict(reasons), own[:MOST_CHANGES], more)
+
+
+def _concerns(change: AuditLog, project: str) -> bool:
+    """A change to a policy lists the projects that used it. Other changes may reach any."""
+    return change.resource_type != "policy" or project in change.details.get("projects", ())
 
 
 def _destinations(tenant: str, scope: Filters) -> list[Destination]:

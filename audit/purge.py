@@ -47,10 +47,22 @@ def purge_some(tenant: str, before: datetime, actor: Actor) -> int:
     return count
 
 
+def purged_before(tenant: str, since: datetime | None = None) -> datetime | None:
+    """Rows older than this may be gone. None if that leaves a period from `since` whole."""
+    last = _last_purge(tenant)
+    cut = last.newest if last else None
+    return None if cut and since and since >= cut else cut
+
+
+def _last_purge(tenant: str) -> Seal | None:
+    purges = Seal.objects.filter(tenant=tenant, purged_through__isnull=False)
+    return purges.order_by("-sequence").first()
+
+
 def _due(tenant: str, before: datetime) -> list[Seal]:
     """Always the start of what is left, so that one number says what has been purged."""
     chain = Seal.objects.filter(tenant=tenant)
-    last = chain.filter(purged_through__isnull=False).order_by("-sequence").first()
+    last = _last_purge(tenant)
     if last and not seals.signed(last).is_by(public_key()):
         raise DamagedTrailError(f"{last}: changed, moved or forged")
     start = (last.purged_through or 0) if last else 0

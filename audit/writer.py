@@ -87,7 +87,8 @@ class Writer:
     def _write_forever(self) -> None:
         while True:
             group = self._next_group()
-            group += [self._late.popleft() for _ in range(min(len(self._late), MAX_GROUP))]
+            # Apart, so that a row which fails every time cannot take new ones with it.
+            self._commit([self._late.popleft() for _ in range(min(len(self._late), MAX_GROUP))])
             self._commit([s for s in group if not s.future.done() or s.describes_the_past])
 
     def _next_group(self) -> list[_Submission]:

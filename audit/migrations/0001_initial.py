@@ -343,6 +343,14 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
             },
         ),
+        migrations.AddIndex(
+            model_name="seal",
+            index=models.Index(
+                condition=models.Q(("purged_through__isnull", False)),
+                fields=["tenant", "sequence"],
+                name="audit_seal_purges",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="seal",
             constraint=models.UniqueConstraint(

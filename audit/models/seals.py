@@ -48,6 +48,13 @@ class Seal(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "sequence"], name="audit_seal_chain")
         ]
+        indexes = [
+            models.Index(
+                fields=["tenant", "sequence"],
+                condition=models.Q(purged_through__isnull=False),
+                name="audit_seal_purges",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"seal {self.sequence}"

@@ -121,6 +121,11 @@ def test_a_bad_filter_is_named_and_shows_no_rows(browser, query):
     assert browser.get(f"{EVENTS}export/?{query}").status_code == 302
 
 
+def test_an_empty_list_is_no_false_comfort(browser):
+    page = browser.get(EVENTS, {"view": "privileged_outside", "project": "mistyped"})
+    assert "has no project with the slug" in page.text and "before a project became" in page.text
+
+
 @pytest.mark.parametrize("query", ["teir=4", "past=x", "limit=0", "outcome=refused", "since=x"])
 def test_the_api_refuses_a_filter_that_it_does_not_know(api, query):
     assert api.get(f"events/?{query}").json()["error"]["code"] == "invalid_request"

@@ -1,5 +1,6 @@
 import pytest
 from django.db import DatabaseError
+from django.utils import timezone
 
 from audit import purge, seals, tasks
 from audit.bundles import BundleCheck, bundle
@@ -45,6 +46,8 @@ def test_a_purge_removes_old_rows_and_the_trail_still_verifies(tenant, monkeypat
     assert problems(slug, [checkpoint]) == []
     assert list(BundleCheck(bundle(slug), public_key(), [checkpoint]).problems()) == []
     assert purge_tenant(slug, TESTER) == 0
+    assert (timezone.now() - purge.purged_before(slug)).days == 30
+    assert purge.purged_before(slug, since=timezone.now()) is None
 
 
 def test_a_later_purge_goes_on_where_the_last_one_ended(tenant):

@@ -15,7 +15,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from allonym.api.base import Strict, TenantView
-from allonym.console.scoping import _keep_scope
+from allonym.console.scoping import keep_scope
 from allonym.console.trail.base import download
 from audit import export, queries, seals, timeline, verifications
 from audit.models import AuditLog, LogRow, Outcome, RoutingLog
@@ -139,9 +139,7 @@ class TrailView(TenantView):
 
     def send(self, lines: Iterable[bytes], name: str) -> StreamingHttpResponse:
         response = download(lines, self.slug, name, export.CONTENT_TYPES[name.rpartition(".")[2]])
-        _keep_scope(
-            response, self.tenant or [], asgi=isinstance(self.request._request, ASGIRequest)
-        )
+        keep_scope(response, self.tenant or [], asgi=isinstance(self.request._request, ASGIRequest))
         return response
 
 

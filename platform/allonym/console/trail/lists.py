@@ -1,5 +1,6 @@
 """The two logs as lists, and their exports."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
@@ -9,6 +10,7 @@ from allonym.console.trail.base import TrailPage, download
 from allonym.console.trail.filter_form import FilterForm
 from audit import export, queries
 from audit.models import AuditLog, LogRow, RoutingLog
+from audit.purge import purged_before
 from tenants import access
 from tenants.models import ApiKey, Membership, Project
 
@@ -46,6 +48,7 @@ class LogList(LogPage):
             "narrowed": narrowed,
             "unfolded": narrowed - {"search"},
             "when_empty": self._when_empty(filters.view, bool(narrowed or past)),
+            "caveats": [] if following else list(self._caveats(filters)),
             "export_url": self.route("export"),
         }
 
@@ -54,6 +57,18 @@ class LogList(LogPage):
             said = queries.VIEWS[view].when_empty
             return f"Within these filters: {said[0].lower()}{said[1:]}" if narrowed else said
         return "No row matches these filters." if narrowed else self.when_empty
+
+    def _caveats(self, filters: queries.Filters) -> Iterator[str]:
+        """What could make the end of a list, or an empty one, a false comfort."""
+        if filters.project and not Project.objects.filter(slug=filters.project).exists():
+            yield f"This tenant has no project with the slug '{filters.project}' today."
+        if cut := purged_before(self.slug, filters.since):
+            yield f"Rows from before {cut:%Y-%m-%d} have been purged under the retention period."
+        if filters.view == "privileged_outside":
+            yield (
+                "Calls from before a project became privileged are not marked. "
+                "To see those too, filter Everything by the project and tiers 2 to 5."
+            )
 
     def _suggest(self, form: FilterForm) -> None:
         projects = Project.objects.values_list("slug", "name")[:MOST_SUGGESTIONS]

@@ -9,7 +9,8 @@ from django.utils import timezone
 from allonym.console.trail.base import TrailPage
 from allonym.console.trail.filter_form import day_field, period
 from audit import evidence, verifications
-from audit.models import AuditLog, Seal
+from audit.models import AuditLog
+from audit.purge import purged_before
 from audit.queries import Filters, matching
 from audit.signing import public_key
 from tenants.models import Project
@@ -45,17 +46,14 @@ class Report(TrailPage):
         if not form.is_valid():
             return {"form": form}
         asked = form.cleaned_data
-        purges = Seal.objects.filter(tenant=self.slug, purged_through__isnull=False)
         scope = Filters(project=asked["project"], **asked["period"])
-        purge = purges.order_by("-sequence").first()
-        gap = purge and purge.newest and not (scope.since and scope.since >= purge.newest)
         return {
             "form": form,
             "asked": asked,
             "project_name": names[asked["project"]],
             "project": projects.get(asked["project"]),
             "evidence": evidence.gather(self.slug, scope),
-            "purged_before": purge.newest if purge and gap else None,
+            "purged_before": purged_before(self.slug, scope.since),
             "result": verifications.last_result(self.slug),
             "public_key": public_key(),
             "now": timezone.now(),

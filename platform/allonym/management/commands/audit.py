@@ -97,6 +97,8 @@ class Command(BaseCommand):
             raise CommandError("--public-key goes with --bundle.")
         checkpoints = _checkpoints(checkpoint)
         pinned = {each.statement["tenant"] for each in checkpoints}
+        if tenant is not None:
+            _require_own(checkpoints, tenant)
         # A trail that is gone altogether is known only from its checkpoint.
         slugs = [tenant] if tenant in pinned else _trails(tenant)
         slugs = sorted({*slugs, *pinned}) if tenant is None else slugs
@@ -106,7 +108,9 @@ class Command(BaseCommand):
         if not options["public_key"]:
             raise CommandError("Give the --public-key that you got apart from the bundle.")
         with bundle.open("rb") as lines:
-            check = BundleCheck(lines, options["public_key"], _checkpoints(checkpoint))
+            checkpoints = _checkpoints(checkpoint)
+            check = BundleCheck(lines, options["public_key"], checkpoints)
+            _require_own(checkpoints, check.tenant)
             count = 0
             for problem in check.problems():
                 self.stdout.write(f"{_name(check.tenant)}: {problem}")
@@ -160,6 +164,11 @@ def _trails(tenant: str | None) -> list[str]:
 
 def _checkpoints(paths: list[Path]) -> list[Signed]:
     return [each for path in paths for each in read_checkpoints(path.read_bytes().splitlines())]
+
+
+def _require_own(checkpoints: list[Signed], tenant: str) -> None:
+    if checkpoints and all(each.statement["tenant"] != tenant for each in checkpoints):
+        raise CommandError(f"None of these checkpoints is of {_name(tenant)}.")
 
 
 def _day(text: str) -> datetime:
