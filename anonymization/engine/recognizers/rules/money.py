@@ -136,10 +136,11 @@ RULES = (
     Rule(
         "last_four_digits",
         "CREDIT_CARD",
-        rf"(?: digits)? (?:of|on) (?:\p{{L}}{{2,6}} ){{0,2}}card{GAP}(?P<value>\d{{4}}){END}",
+        rf"(?:(?: digits)? (?:of|on) (?:\p{{L}}{{2,6}} ){{0,2}}card|(?=[\"']?:))"
+        rf"{GAP}(?P<value>\d{{4}}){END}",
         score=0.5,
         after="last four, last 4",
-        examples=("the last 4 digits of my card are ⟦4417⟧",),
+        examples=("the last 4 digits of my card are ⟦4417⟧", "card_last4: ⟦4417⟧"),
         near_misses=("the last four of 2019",),
     ),
     Rule(

@@ -156,6 +156,7 @@ RULES = (
         check=_could_be_dialled,
         examples=(
             "Tel.: ⟦668 18 00⟧",
+            "phone2: ⟦5550136⟧",
             '{"phoneNumber": "⟦4155550132⟧"}',
             "Meine Handynummer lautet ⟦1715550123⟧.",
             "name,mobile,size\nAb,⟦4155550132⟧,1234567\nCd,⟦4155550133⟧,7654321",

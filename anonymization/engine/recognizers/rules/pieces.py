@@ -27,7 +27,7 @@ _LINK = (
 SOON_A_DIGIT = r"(?=\D{0,90}+\d)"
 # What may stand between a label and its value: `": "`, " no. ", " of my wife is ".
 GAP = (
-    rf"{SOON_A_DIGIT}{_MARKS}(?:(?:, )?{NUMBER_WORD}{_MARKS}){{0,2}}"
+    rf"{SOON_A_DIGIT}(?:[ _]?\d(?=[\"']?:))?{_MARKS}(?:(?:, )?{NUMBER_WORD}{_MARKS}){{0,2}}"
     r"(?:(?:, )?(?:[\p{L}'’/()-]{1,20}+,? ){0,6}?"
     rf"(?:{_LINK}|[\p{{L}})]{{1,20}}+ ?[:#]){_MARKS})??"
 )

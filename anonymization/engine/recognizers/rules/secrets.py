@@ -44,6 +44,13 @@ def _is_key(value: str) -> bool:
     return looks_random and not _CODE.fullmatch(value)
 
 
+def _is_passphrase(value: str) -> bool:
+    """Words with no grammar between them, unlike a hint such as "must be long"."""
+    grammar = re.search(r"(?i)passw|[=|,(\[#]|\.$|\b(?:be|must|too|zu|trop|non|nicht)\b", value)
+    listed = words("openers") | words("code") | words("function_words")
+    return not grammar and listed.isdisjoint(spelling(value).split())
+
+
 def _is_no_word(value: str) -> bool:
     return _is_password(value) and not re.fullmatch(r"[^\W\d_]+(?:-[^\W\d_]+)*", value)
 
@@ -135,6 +142,16 @@ RULES = (
             "password: ${DB_PASSWORD}",
             "Password: must be long",
         ),
+    ),
+    Rule(
+        "passphrase",
+        "SECRET",
+        r": (?P<value>[^\s\"']{2,30}+(?: [^\s\"']{2,30}+){1,7})(?=\r?$)",
+        score=0.6,
+        after=_PASSWORD,
+        check=_is_passphrase,
+        examples=("password: ⟦correct horse battery staple⟧",),
+        near_misses=("password: at least twelve letters", "password: str | None"),
     ),
     Rule(
         "password_in_prose",
