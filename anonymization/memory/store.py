@@ -23,7 +23,7 @@ def load(thread: Thread) -> Mapping:
         rows = ThreadEntries.objects.filter(thread=thread, position__gte=len(mapping.entries))
         for encrypted in rows.order_by("position").values_list("encrypted", flat=True):
             place = _place(thread, len(mapping.entries))
-            for entry in orjson.loads(decrypt(PURPOSE, encrypted, bound_to=place)):
+            for entry in orjson.loads(decrypt(PURPOSE, bytes(encrypted), bound_to=place)):
                 mapping.add(Entry(*entry))
         recent.keep(thread.pk, mapping)
     return mapping

@@ -18,6 +18,7 @@ from anonymization.engine.finds import Find
 from anonymization.engine.policy import Gliner
 from anonymization.engine.recognizers.base import Recognizer
 
+NAME = "gliner"
 BATCH = 8
 MAX_TOKENS = 512
 MIN_TEXT_TOKENS = 64
@@ -148,7 +149,7 @@ def shared_model(name: str, revision: str, deadline: Deadline) -> Model:
 
 class GlinerRecognizer(Recognizer):
     def __init__(self, config: Gliner) -> None:
-        super().__init__("gliner", set(config.labels.values()), f"{config.model}@{config.revision}")
+        super().__init__(NAME, set(config.labels.values()), f"{config.model}@{config.revision}")
         self._config = config
 
     def scan(self, texts: Sequence[str], deadline: Deadline) -> list[list[Find]]:
@@ -179,4 +180,4 @@ class GlinerRecognizer(Recognizer):
                     entity_type = self._config.labels[entity["label"]]
                     key = (*chunk.span(entity["start"], entity["end"]), entity_type)
                     best[key] = max(best.get(key, 0.0), float(entity["score"]))
-        return [[Find(*key, best[key], self.name) for key in sorted(best)] for best in scores]
+        return [[Find(*key, best[key], NAME) for key in sorted(best)] for best in scores]

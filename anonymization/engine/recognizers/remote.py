@@ -15,6 +15,7 @@ from anonymization.engine.policy import RemoteAnalyzer, Score, TypeName
 from anonymization.engine.presidio_types import NARROWER, RENAMED
 from anonymization.engine.recognizers.base import Recognizer
 
+NAME = "presidio"
 BATCH_CHARACTERS = 100_000
 MAX_ANSWER_BYTES = 64 * 1024 * 1024
 CONNECT_SECONDS = 3.0
@@ -38,7 +39,7 @@ _connections = urllib3.PoolManager(maxsize=16)
 class RemoteRecognizer(Recognizer):
     def __init__(self, config: RemoteAnalyzer) -> None:
         self._url = config.url.rstrip("/").removesuffix("/analyze") + "/analyze"
-        super().__init__("presidio", BUILT_IN, f"{self._url} {config.language}")
+        super().__init__(NAME, BUILT_IN, f"{self._url} {config.language}")
         self._language = config.language
         self._headers = {"Content-Type": "application/json"}
         if key := config.key.get_secret_value():
@@ -56,7 +57,7 @@ class RemoteRecognizer(Recognizer):
         if not result.start < result.end <= len(text):
             raise DetectionError("The analyzer server reported a span outside the text.")
         entity_type = OUR_TYPES.get(result.entity_type, result.entity_type)
-        return Find(result.start, result.end, entity_type, result.score, self.name)
+        return Find(result.start, result.end, entity_type, result.score, NAME)
 
     def _analyze(self, texts: list[str], deadline: Deadline) -> list[list[Result]]:
         answer = self._post(orjson.dumps({"text": texts, "language": self._language}), deadline)

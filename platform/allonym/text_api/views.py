@@ -1,7 +1,7 @@
 """The text API's views. `consumer` runs them, once it has checked the key and the limits."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
@@ -25,6 +25,8 @@ from anonymization.engine.document import dumps
 from anonymization.memory.threads import erase_thread
 from anonymization.policies.checks import parsed
 
+Method = TypeVar("Method", bound=Callable[..., Any])
+
 
 class Call(NamedTuple):
     caller: Caller
@@ -34,7 +36,7 @@ class Call(NamedTuple):
 
 def _described(
     name: str, summary: str, request: type[BaseModel] | None, answer: type[BaseModel] | None
-) -> Any:
+) -> Callable[[Method], Method]:
     responses = {
         200 if answer else 204: answer,
         "default": OpenApiResponse(bodies.Failure, "A refusal"),
