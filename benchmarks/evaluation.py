@@ -1,4 +1,4 @@
-"""Memory and the relay's latency while a large corpus is imported and run, under `allonym serve`."""
+"""Memory and the relay's latency while `allonym serve` imports and runs a large corpus."""
 
 import argparse
 import asyncio

@@ -16,7 +16,7 @@ from anonymization.engine.finds import Find
 from anonymization.evaluation import leases
 from anonymization.evaluation.measuring import Meter, is_charted
 from anonymization.evaluation.messages import COUNT_BATCHES, send
-from anonymization.evaluation.models import Batch, Mistake, Run, StoredDocument
+from anonymization.evaluation.models import NO_REVISION, Batch, Mistake, Run, StoredDocument
 from anonymization.evaluation.runs import record_run
 from anonymization.evaluation.scoring import Score, Span
 from anonymization.evaluation.storage import labelled_types, open_document, value_digest
@@ -167,8 +167,9 @@ def _add(run: Run, batch: Batch, tally: Tally, mistakes: list[Mistake]) -> None:
     now.characters_done += batch.characters
     if not now.batches.exists():
         now.status, now.finished_at = Run.Status.DONE, timezone.now()
+        now.revision = NO_REVISION if now.is_outdated else now.revision
         record_run(run, scheduled_actor(), "evaluation.finished", **now.figures.summary())
-    now.save(update_fields=["counts", "characters_done", "status", "finished_at"])
+    now.save(update_fields=["counts", "characters_done", "status", "finished_at", "revision"])
 
 
 @transaction.atomic

@@ -14,14 +14,12 @@ from anonymization.evaluation.documents import MAX_CHARACTERS, Document, Label
 from anonymization.evaluation.labels import TYPE_NAME, TYPE_NAME_RULE
 from anonymization.evaluation.models import (
     Corpus,
-    FileChunk,
-    Mistake,
     Run,
     StoredDocument,
     Upload,
 )
 from anonymization.evaluation.readers.json_lines import document_as_json
-from anonymization.evaluation.storage import delete_gradually, new_row, open_document, seal
+from anonymization.evaluation.storage import erase, new_row, open_document, seal
 from audit.actor import Actor
 from audit.record import record
 from tenants.access import Permission, require
@@ -84,15 +82,8 @@ def delete_corpus(corpus: Corpus, actor: Actor) -> None:
         corpus.runs.filter(status=Run.Status.RUNNING).update(status=Run.Status.CANCELLED)
         corpus.uploads.update(status=Upload.Status.DISCARDED)
         Corpus.objects.filter(pk=corpus.pk).update(is_deleted=True)
-    erase_corpus(corpus)
-
-
-def erase_corpus(corpus: Corpus) -> None:
     with scope(tenant=corpus.tenant):
-        delete_gradually(FileChunk.objects.filter(upload__corpus=corpus), at_once=2)
-        delete_gradually(Mistake.objects.filter(run__corpus=corpus), at_once=900)
-        delete_gradually(StoredDocument.objects.filter(corpus=corpus))
-        Corpus.objects.filter(pk=corpus.pk).delete()
+        erase(corpus)
 
 
 def add_documents(
@@ -141,7 +132,7 @@ def delete_document(row: StoredDocument, actor: Actor) -> None:
 
 
 def export_corpus(corpus: Corpus, actor: Actor) -> Iterator[bytes]:
-    """JSON Lines that import as they are. The export is audited before its first byte."""
+    """JSON Lines that can be imported again. The export is audited before its first byte."""
     require(actor, corpus.tenant, Permission.READ_CONFIDENTIAL)
     with scope(tenant=corpus.tenant):
         rows = corpus.documents.select_related("upload").defer("upload__encrypted_preview")

@@ -1,10 +1,12 @@
 """The results of a run, worked out from its tally. Imports no Django."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from anonymization.evaluation.scoring import GROUPS, OTHER_GROUP
-from anonymization.evaluation.tally import ALL, DOCUMENTS, PLAIN_WORDS, Rate, Tally, wilson
+from anonymization.evaluation.tally import ALL, DOCUMENTS, PLAIN_WORDS, Rate, Tally, rate_of, wilson
 
 # The chart's thresholds for names, as subjects of the tally. None is the policy's own.
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -81,30 +83,30 @@ def figures(tally: Tally) -> Figures:
 
 
 def _figures(tally: Tally, languages: dict[str, Figures]) -> Figures:
-    counts = tally.measures(DOCUMENTS)
-    types = {name: _type_figures(tally, name) for name in tally.subjects() if name.isupper()}
+    sums = tally.by_subject()
+    counts = sums[DOCUMENTS]
+    types = {name: _type_figures(sums[name]) for name in sorted(sums) if name.isupper()}
     time = counts["microseconds"]
     return Figures(
         documents=counts["count"],
         characters=counts["characters"],
         refused_documents=counts["refused"],
-        total=_type_figures(tally, ALL),
+        total=_type_figures(sums[ALL]),
         types=dict(sorted(types.items(), key=lambda item: -item[1].labelled)),
-        groups={name: rate for name in [*GROUPS, OTHER_GROUP] if (rate := tally.rate(name))},
-        over_masking=tally.rate(PLAIN_WORDS),
+        groups={name: rate for name in [*GROUPS, OTHER_GROUP] if (rate := rate_of(sums[name]))},
+        over_masking=rate_of(sums[PLAIN_WORDS]),
         clean_documents=wilson(counts["clean"], counts["count"]),
         round_trips=wilson(counts["restored"], counts["reversible"]),
         characters_per_second=counts["characters"] * 1_000_000 // time if time else None,
-        curve=[point for at in (*THRESHOLDS, None) if (point := _point(tally, at))],
+        curve=[point for at in (*THRESHOLDS, None) if (point := _point(sums, at))],
         languages=languages,
     )
 
 
-def _type_figures(tally: Tally, subject: str) -> TypeFigures:
-    counts = tally.measures(subject)
+def _type_figures(counts: Counter[str]) -> TypeFigures:
     labelled, found = counts["labelled"], counts["found"]
     exact, overlapping = (_accuracy(counts[m], labelled, found) for m in ("exact", "overlapping"))
-    return TypeFigures(tally.rate(subject), labelled, found, exact, overlapping)
+    return TypeFigures(rate_of(counts), labelled, found, exact, overlapping)
 
 
 def _accuracy(matched: int, labelled: int, found: int) -> Accuracy:
@@ -115,8 +117,8 @@ def _accuracy(matched: int, labelled: int, found: int) -> Accuracy:
     )
 
 
-def _point(tally: Tally, threshold: float | None) -> Point | None:
-    counts = tally.measures(threshold_subject(threshold))
+def _point(sums: Mapping[str, Counter[str]], threshold: float | None) -> Point | None:
+    counts = sums[threshold_subject(threshold)]
     if not counts["mentions"]:
         return None
     over_masking = counts["masked"] / max(counts["words"], 1)

@@ -10,6 +10,7 @@ from anonymization.evaluation.documents import Document, Label
 _LOCALES = {"en": "en_GB", "de": "de_CH", "fr": "fr_FR", "it": "it_IT"}
 # No detector can know these: they are the misses that a deny list is for.
 _CODE_NAMES = ("Driftwood", "Lantern", "Paperkite")
+_TRADES = ("Immo", "Pharma", "Trans", "Invest", "Tech")
 
 _FIELDS: dict[str, tuple[str, Callable[[Faker], str]]] = {
     "first": ("PERSON", lambda fake: fake.first_name()),
@@ -25,7 +26,6 @@ _FIELDS: dict[str, tuple[str, Callable[[Faker], str]]] = {
     "born": ("DATE_OF_BIRTH", lambda fake: fake.numerify("1#.0%.19%#")),
     "code": ("CODE_NAME", lambda fake: fake.random_element(_CODE_NAMES).lower()),
 }
-_TRADES = ("Immo", "Pharma", "Trans", "Invest", "Tech")
 
 _TEMPLATES = {
     "en": (

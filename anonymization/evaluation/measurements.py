@@ -3,7 +3,7 @@
 from django.db.models import Q, QuerySet
 from django_scopes import scope
 
-from anonymization.evaluation.models import Run
+from anonymization.evaluation.models import NO_REVISION, Run
 from anonymization.evaluation.runs import runs
 from anonymization.models import PolicyVersion
 from tenants.models import Project
@@ -12,10 +12,10 @@ from tenants.models import Project
 def live_equals(policy_id: int) -> set[int]:
     """The ids of the live version, and of the draft or older version that it was made from."""
     published = PolicyVersion.objects.filter(policy=policy_id, is_draft=False).order_by("-number")
-    version, equals = published.values_list("pk", "same_as").first(), set()
-    while version and version[0] not in equals:
-        equals.add(version[0])
-        version = PolicyVersion.objects.filter(pk=version[1]).values_list("pk", "same_as").first()
+    version, equals = published.only("same_as").first(), set()
+    while version:
+        equals.add(version.pk)
+        version = version.same_as
     return equals
 
 
@@ -37,7 +37,7 @@ def latest_measurement(project: Project) -> Run | None:
 def comparable_runs(run: Run) -> QuerySet[Run]:
     """The other finished runs over the very same documents and labels."""
     same = runs(run.corpus.tenant).filter(corpus=run.corpus, revision=run.revision)
-    return same.filter(status=Run.Status.DONE).exclude(pk=run.pk)
+    return same.filter(status=Run.Status.DONE).exclude(pk=run.pk).exclude(revision=NO_REVISION)
 
 
 def baseline_of(run: Run) -> Run | None:

@@ -1,7 +1,7 @@
 """Corpora and the runs over them. Only the encrypted columns hold text or file names."""
 
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from django.db import models
 from django.utils import timezone
@@ -11,6 +11,11 @@ from anonymization.evaluation.figures import Figures, figures
 from anonymization.evaluation.tally import Tally
 from anonymization.models import PolicyVersion
 from tenants.models import Project, Tenant
+
+if TYPE_CHECKING:
+    from django.db.models.fields.related_descriptors import RelatedManager
+
+NO_REVISION = 0  # a corpus with anything to score is past it
 
 
 class Corpus(models.Model):
@@ -24,6 +29,8 @@ class Corpus(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     objects: ClassVar[models.Manager["Corpus"]] = ScopedManager(tenant="tenant")
+    uploads: "RelatedManager[Upload]"
+    runs: "RelatedManager[Run]"
 
     class Meta:
         verbose_name_plural = "corpora"
@@ -149,7 +156,7 @@ class Run(models.Model):
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="runs")
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     version = models.ForeignKey(PolicyVersion, models.CASCADE, related_name="+")
-    revision = models.PositiveIntegerField()  # the corpus's, at the start
+    revision = models.PositiveIntegerField()  # the corpus's; NO_REVISION if it moved mid-run
     status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING, db_index=True)
     error = models.CharField(max_length=300, blank=True)
     documents = models.PositiveIntegerField()
@@ -162,6 +169,8 @@ class Run(models.Model):
     finished_at = models.DateTimeField(null=True, blank=True)
 
     objects: ClassVar[models.Manager["Run"]] = ScopedManager(tenant="corpus__tenant")
+    batches: "RelatedManager[Batch]"
+    mistakes: "RelatedManager[Mistake]"
 
     class Meta:
         ordering = ["-id"]

@@ -8,7 +8,7 @@ from django_scopes import scope
 
 from anonymization.evaluation.corpora import changing
 from anonymization.evaluation.messages import COUNT_BATCHES, send
-from anonymization.evaluation.models import Batch, Corpus, Mistake, Run
+from anonymization.evaluation.models import NO_REVISION, Batch, Corpus, Mistake, Run
 from anonymization.evaluation.storage import delete_gradually
 from anonymization.models import PolicyVersion
 from anonymization.policies.versions import live_version, policy_of
@@ -81,7 +81,8 @@ def resume_run(run: Run, actor: Actor) -> None:
 def delete_run(run: Run, actor: Actor) -> None:
     with changing(run.corpus, actor):
         reloaded(run)
-        Run.objects.filter(pk=run.pk).update(status=Run.Status.CANCELLED, revision=0)
+        # While its rows go, it is no measurement and cannot be resumed.
+        Run.objects.filter(pk=run.pk).update(status=Run.Status.CANCELLED, revision=NO_REVISION)
         record_run(run, actor, "evaluation.deleted")
     with scope(tenant=run.corpus.tenant):
         delete_gradually(Mistake.objects.filter(run=run), at_once=900)

@@ -5,10 +5,8 @@ the share of words outside every label that are masked as a person, organization
 """
 
 import re
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import accumulate
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from anonymization.engine.entity_types import NAMES
@@ -150,7 +148,7 @@ def _count_matches(tally: Tally, document: Document, finds: Iterable[Span]) -> N
             "labelled": len(labelled[name]),
             "found": len(found[name]),
             "exact": len(set(labelled[name]) & set(found[name])),
-            "overlapping": sum(1 for _ in _pairs(labelled[name], found[name])),
+            "overlapping": _pairs(labelled[name], found[name]),
         }
         for measure, count in counts.items():
             tally[document.language, name, measure] += count
@@ -164,17 +162,15 @@ def _by_type(spans: Iterable[Span]) -> defaultdict[str, list[tuple[int, int]]]:
     return positions
 
 
-def _pairs(labels: list[tuple[int, int]], finds: list[tuple[int, int]]) -> Iterator[int]:
-    """Gives each find the nearest free label that it overlaps, and yields that label's index."""
-    reach = list(accumulate((end for _, end in labels), max))
-    taken: set[int] = set()
+def _pairs(labels: list[tuple[int, int]], finds: list[tuple[int, int]]) -> int:
+    """How many finds get a label, when each in turn takes the nearest free one that it overlaps."""
+    pairs, ahead, free = 0, deque(labels), list[tuple[int, int]]()
     for start, end in finds:
-        nearby = range(bisect_left(reach, start + 1), bisect_left(labels, (end,)))
-        distances = [
-            (abs(labels[index][0] - start) + abs(labels[index][1] - end), index)
-            for index in nearby
-            if index not in taken and labels[index][1] > start
-        ]
+        while ahead and ahead[0][0] < end:
+            free.append(ahead.popleft())
+        free = [label for label in free if label[1] > start]
+        distances = [(abs(s - start) + abs(e - end), (s, e)) for s, e in free if s < end]
         if distances:
-            taken.add(nearest := min(distances)[1])
-            yield nearest
+            free.remove(min(distances)[1])
+            pairs += 1
+    return pairs

@@ -1,6 +1,8 @@
 """Documents and uploaded files, encrypted in rows and bound to their corpus."""
 
 import io
+import math
+import time
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, BinaryIO
 
@@ -12,6 +14,7 @@ from anonymization.evaluation.models import Corpus, FileChunk, StoredDocument, U
 from keystore.cipher import decrypt, encrypt, keyed_hash
 
 CHUNK_BYTES = 512 * 1024
+_ERASING_SECONDS = 1  # within a request
 _PURPOSE = "corpora"
 _ROWS_PER_DELETE = 100
 
@@ -73,10 +76,31 @@ def open_file(upload: Upload, position: int, size: int) -> BinaryIO:
     return io.BufferedReader(_StoredFile(upload, position, size))
 
 
-def delete_gradually(rows: QuerySet[Any], at_once: int = _ROWS_PER_DELETE) -> None:
-    """SQLite has one writer, so a long transaction would hold up the relay's audit rows."""
+def delete_gradually(
+    rows: QuerySet[Any], at_once: int = _ROWS_PER_DELETE, until: float = math.inf
+) -> bool:
+    """Whether all rows were gone by `until`, on the monotonic clock.
+
+    SQLite has one writer, so a long transaction, or many with no pause, would hold up the relay's
+    audit rows.
+    """
     while ids := list(rows.order_by().values_list("pk", flat=True)[:at_once]):
+        if (started := time.monotonic()) > until:
+            return False
         rows.filter(pk__in=ids).only("pk").delete()
+        if len(ids) == at_once:
+            time.sleep(time.monotonic() - started)
+    return True
+
+
+def erase(holder: Corpus | Upload, seconds: float = _ERASING_SECONDS) -> None:
+    """Erases a deleted corpus or a discarded upload. What takes longer is left to the workers."""
+    until, whole = time.monotonic() + seconds, isinstance(holder, Corpus)
+    uploads = holder.uploads.all() if isinstance(holder, Corpus) else [holder]
+    documents = StoredDocument.objects.filter(**{"corpus" if whole else "upload": holder})
+    chunks = FileChunk.objects.filter(upload__in=uploads)
+    if delete_gradually(chunks, 2, until) and delete_gradually(documents, until=until):
+        type(holder).objects.filter(pk=holder.pk).delete()
 
 
 def in_groups(documents: Iterable[Document], characters: int) -> Iterator[list[Document]]:

@@ -1,6 +1,6 @@
 """Counts that add up across documents, batches and workers, and the rates that they give."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import Any, NamedTuple, Self
@@ -19,7 +19,7 @@ class Rate(NamedTuple):
     value: float
     low: float
     high: float
-    count: int
+    count: int  # type: ignore[assignment]  # hides the method of tuples
     of: int
 
 
@@ -36,18 +36,14 @@ class Tally(Counter[tuple[str, str, str]]):
     def languages(self) -> list[str]:
         return sorted({language for language, _, _ in self})
 
-    def subjects(self) -> list[str]:
-        return sorted({subject for _, subject, _ in self})
-
     def only(self, language: str) -> Self:
         return type(self)({key: count for key, count in self.items() if key[0] == language})
 
-    def measures(self, subject: str) -> Counter[str]:
-        """One subject's counts, over all languages."""
-        sums: Counter[str] = Counter()
-        for (_, counted, measure), count in self.items():
-            if counted == subject:
-                sums[measure] += count
+    def by_subject(self) -> defaultdict[str, Counter[str]]:
+        """Each subject's counts by measure, over all languages."""
+        sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for (_, subject, measure), count in self.items():
+            sums[subject][measure] += count
         return sums
 
     def add_trials(
@@ -67,8 +63,12 @@ class Tally(Counter[tuple[str, str, str]]):
             self[language, subject, measure] += count
 
     def rate(self, subject: str) -> Rate | None:
-        sums = self.measures(subject)
-        return wilson(sums["hits"], sums["trials"], _effective_trials(sums))
+        return rate_of(self.by_subject()[subject])
+
+
+def rate_of(sums: Counter[str]) -> Rate | None:
+    """Of a subject that was counted with `add_trials`."""
+    return wilson(sums["hits"], sums["trials"], _effective_trials(sums))
 
 
 def wilson(count: int, of: int, effective: float | None = None) -> Rate | None:

@@ -6,14 +6,12 @@ until the upload is imported, which changes one row: so nothing is ever half imp
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import timedelta
 from pathlib import PurePath
 from typing import IO, Any, BinaryIO
 
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, transaction
-from django.db.models import Q, QuerySet
-from django.utils import timezone
+from django.db.models import QuerySet
 from django_scopes import scope, scopes_disabled
 
 from anonymization.evaluation import leases, storage
@@ -30,7 +28,6 @@ from tenants.changes import reloaded
 logger = logging.getLogger(__name__)
 
 MAX_UPLOAD_BYTES = 100 * 1024 * 1024
-KEPT_UNIMPORTED = timedelta(days=1)
 _READ_AT_ONCE_BYTES = 100_000  # so small that waiting for a worker would take longer
 _CHARACTERS_PER_WRITE = 200_000
 
@@ -107,7 +104,8 @@ def discard_upload(upload: Upload, actor: Actor) -> None:
             advance_revision(corpus)
         corpus.uploads.filter(pk=upload.pk).update(status=Status.DISCARDED)
         record_on(corpus, actor, "corpus.upload_discarded", upload=upload.pk)
-    _erase(upload)
+    with scope(tenant=corpus.tenant):
+        storage.erase(upload)
 
 
 def read_upload(upload_id: int) -> None:
@@ -130,21 +128,7 @@ def read_upload(upload_id: int) -> None:
             encrypted_files=b"",
             encrypted_preview=storage.seal(upload.corpus_id, preview),
         )
-        _erase_chunks(upload)
-
-
-def look_after_uploads() -> None:
-    """Sends again what a worker dropped, and erases what nobody imported."""
-    with scopes_disabled():  # housekeeping for all tenants
-        uploads = Upload.objects.exclude(status=Status.IMPORTED).select_related("corpus__tenant")
-        dropped = list(uploads.filter(leases.unclaimed(), status=Status.READING))
-        old = Q(created_at__lt=timezone.now() - KEPT_UNIMPORTED)
-        uploads.filter(old).exclude(status=Status.DISCARDED).update(status=Status.DISCARDED)
-        discarded = list(uploads.filter(status=Status.DISCARDED))
-    for upload in dropped:
-        send(READ_UPLOAD, upload.pk)
-    for upload in discarded:
-        _erase(upload)
+        storage.delete_gradually(FileChunk.objects.filter(upload=upload), at_once=2)
 
 
 def _read(upload: Upload, ours: QuerySet[Any]) -> Preview | None:
@@ -178,14 +162,3 @@ def _files(upload: Upload) -> Iterator[tuple[str, BinaryIO]]:
 
 def _erase_documents(upload: Upload) -> None:
     storage.delete_gradually(StoredDocument.objects.filter(upload=upload))
-
-
-def _erase_chunks(upload: Upload) -> None:
-    storage.delete_gradually(FileChunk.objects.filter(upload=upload), at_once=2)
-
-
-def _erase(upload: Upload) -> None:
-    with scope(tenant=upload.corpus.tenant):
-        _erase_chunks(upload)
-        _erase_documents(upload)
-        Upload.objects.filter(pk=upload.pk).delete()

@@ -147,6 +147,14 @@ def test_deleting_a_corpus_erases_all_its_rows_and_frees_its_name(corpus, made, 
         corpora.create_corpus(made.tenant, system, f" {corpus.name} ")
 
 
+def test_a_worker_erases_what_a_request_has_no_time_for(corpus, made, system, monkeypatch):
+    monkeypatch.setattr(corpora, "erase", lambda holder: storage.erase(holder, seconds=-1))
+    corpora.delete_corpus(corpus, system)
+    assert StoredDocument.objects.exists() and not corpora.corpora(made.tenant).exists()
+    tasks.resume()
+    assert not StoredDocument.objects.exists() and not Corpus.objects.exists()
+
+
 def test_a_tenant_with_corpora_can_be_deleted(corpus, made, system):
     measured(corpus, made.project, system)
     delete_tenant(made.tenant, system)

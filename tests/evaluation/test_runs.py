@@ -62,7 +62,7 @@ def test_blocked_and_redacted_documents_are_scored_but_not_restored(corpus, made
         1,
         3,
     )
-    save_settings(made.policy, system, {"actions": {"PERSON": "redact"}})
+    save_settings(made.policy, system, {"actions": {"PERSON": "redact"}}, confirmed=True)
     assert measured(corpus, made.project, system).figures.round_trips[3:] == (1, 1)
 
 
@@ -129,6 +129,15 @@ def test_runs_compare_only_over_the_same_documents(corpus, made, system):
     add_entries(made.policy, system, [Entry("allow", "Ford")])
     assert baseline_of(measured(corpus, made.project, system)) is None
     assert fresh(first).is_outdated
+
+
+def test_a_run_during_which_the_corpus_changed_compares_with_none(corpus, made, system):
+    measured(corpus, made.project, system)
+    add_entries(made.policy, system, [Entry("allow", "Ford")])
+    run = runs.start_run(corpus, made.project, system)
+    corpora.review_document(corpus.documents.first(), system, [])
+    work()
+    assert fresh(run).status == "done" and baseline_of(fresh(run)) is None
 
 
 def test_a_cancelled_run_stops_and_can_go_on(corpus, made, system, small_batches):

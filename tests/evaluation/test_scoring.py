@@ -141,7 +141,7 @@ def test_intervals_hold_when_a_document_s_mentions_leak_together():
         for _ in range(60):
             risk = chance.choice([0, 0, 0, 0.6])
             tally.add_trials("en", ALL, sum(chance.random() < risk for _ in range(20)), 20, 20)
-        rate = tally.rate(ALL)
+        rate = figures(tally).total.leaks
         held += rate.low <= 0.15 <= rate.high
         plain = wilson(rate.count, rate.of)
         naive += plain.low <= 0.15 <= plain.high
@@ -150,7 +150,7 @@ def test_intervals_hold_when_a_document_s_mentions_leak_together():
 
 def test_one_name_repeated_is_one_trial():
     labels = tuple(Label(start, start + 3, "PERSON") for start in range(0, 400, 4))
-    rate = score(Document("", "en", "Ada " * 100, labels), labels).tally.rate("PERSON")
+    rate = figures(score(Document("", "en", "Ada " * 100, labels), labels).tally).total.leaks
     assert (rate.of, rate.high) == (100, wilson(0, 1).high)
 
 

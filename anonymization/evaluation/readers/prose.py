@@ -2,6 +2,7 @@
 
 import logging
 import re
+import time
 import unicodedata
 import zipfile
 import zlib
@@ -16,6 +17,7 @@ from anonymization.evaluation.readers.problems import CorpusError, Reading, refu
 
 PART_CHARACTERS = 20_000
 MAX_PDF_PAGES = 2_000
+MAX_PDF_SECONDS = 300
 MAX_DOCX_XML_BYTES = 50 * 1024 * 1024
 
 _DOCX_TEXT = re.compile(r"word/(document|header|footer|footnotes|endnotes|comments)\d*\.xml")
@@ -72,7 +74,10 @@ def _pdf_text(file: BinaryIO) -> Iterator[str]:
         pages = pypdf.PdfReader(file).pages
         if len(pages) > MAX_PDF_PAGES:
             raise refusal(f"The PDF has over {MAX_PDF_PAGES:,} pages.")
+        started = time.thread_time()
         for page in pages:
+            if time.thread_time() - started > MAX_PDF_SECONDS:
+                raise refusal("The PDF takes too long to read. Split it, or save it as text.")
             yield page.extract_text().encode(errors="replace").decode() + "\n\n"
     except CorpusError:
         raise

@@ -13,7 +13,7 @@ from anonymization.evaluation.documents import MAX_CHARACTERS, Document, Label
 from anonymization.evaluation.labels import built_in_type, label_name
 from anonymization.evaluation.readers.languages import language_code
 from anonymization.evaluation.readers.problems import Note, Problem, Reading, refusal
-from anonymization.evaluation.readers.values import outermost, places_of
+from anonymization.evaluation.readers.values import MAX_VALUES, outermost, places_of
 from anonymization.tables import TableError, sheets
 
 _HEADINGS = {
@@ -142,7 +142,8 @@ def _labels(text: str, cells: list[str], header: _Header, columns: Sequence[int]
     for column in columns:
         name = header.names[column]
         if (places := places_of(cells[column], text)) is None:
-            raise ValueError(f"A value in the column {name} is not in the text.")
+            many = f", or it has over {MAX_VALUES:,}" * (len(cells[column]) > 2 * MAX_VALUES)
+            raise ValueError(f"A value in the column {name} is not in the text{many}.")
         if column == header.roles.get("value") and "type" in header.roles:
             name = label_name(header.cell(cells, "type"))
         if places and not name:

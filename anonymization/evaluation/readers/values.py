@@ -7,6 +7,7 @@ from anonymization.evaluation.documents import Label
 
 Place = tuple[int, int]
 
+MAX_VALUES = 1000
 _NOTHING = {"-", "–", "—", "n/a", "none", "null"}
 # A name or an address can hold a line break or a comma, so those part values only if need be.
 _ALWAYS_PARTS = re.compile(r"[;|]")
@@ -14,7 +15,7 @@ _MAY_PART = ("\n", ",")
 
 
 def places_of(cell: str, text: str) -> list[Place] | None:
-    """Every place of every value in the cell; None if one of them is not in the text."""
+    """Every place of every value in the cell; None if one is not in the text, or too many."""
     values = [value.strip() for value in _ALWAYS_PARTS.split(cell)]
     return _all_places((v for v in values if v.casefold() not in _NOTHING), text, _MAY_PART)
 
@@ -35,7 +36,10 @@ def is_whole(text: str, start: int, end: int) -> bool:
 
 def _all_places(values: Iterable[str], text: str, marks: tuple[str, ...]) -> list[Place] | None:
     places: list[Place] = []
-    for value in dict.fromkeys(filter(None, map(str.strip, values))):
+    distinct = dict.fromkeys(filter(None, map(str.strip, values)))
+    if len(distinct) > MAX_VALUES:
+        return None
+    for value in distinct:
         found = _places(value, text) or (
             marks and _all_places(value.split(marks[0]), text, marks[1:])
         )

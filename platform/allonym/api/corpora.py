@@ -74,7 +74,7 @@ class Corpora(ListModelMixin, RetrieveModelMixin, TenantView):
     @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
     @action(detail=True)
     def export(self, request: Request, **path: str) -> StreamingHttpResponse:
-        """The documents as JSON Lines, which import back unchanged."""
+        """The documents as JSON Lines, which can be imported again."""
         lines = corpora.export_corpus(self.get_object(), self.actor)
 
         # Django would read a blocking iterator into memory before sending any of it.

@@ -25,7 +25,7 @@ class SeveralFiles(forms.FileInput):
 
 
 class FilesForm(forms.Form):
-    files = forms.Field(
+    files = forms.Field(  # type: ignore[assignment]  # a field, not the form's uploads
         widget=SeveralFiles({"accept": ",".join(SUFFIXES)}),
         help_text=f"Up to 100 files and {uploads.MAX_UPLOAD_BYTES >> 20} MB at a time."
         " They are stored encrypted.",
