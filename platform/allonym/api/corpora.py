@@ -1,12 +1,9 @@
 """Corpora, the uploads that fill them, and their documents."""
 
-from collections.abc import AsyncIterator
 from dataclasses import asdict
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIRequest
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
@@ -20,6 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from allonym.api.base import JsonParser, Row, Strict, TenantView
+from allonym.console.scoping import keep_scope
 from anonymization.evaluation import corpora, uploads
 from anonymization.evaluation.documents import UNKNOWN_LANGUAGE, Document, Label
 from anonymization.evaluation.labels import label_name
@@ -76,14 +74,9 @@ class Corpora(ListModelMixin, RetrieveModelMixin, TenantView):
     def export(self, request: Request, **path: str) -> StreamingHttpResponse:
         """The documents as JSON Lines, which can be imported again."""
         lines = corpora.export_corpus(self.get_object(), self.actor)
-
-        # Django would read a blocking iterator into memory before sending any of it.
-        async def pieces() -> AsyncIterator[bytes]:
-            while piece := await sync_to_async(lambda: b"".join(islice(lines, 64)))():
-                yield piece
-
-        content = pieces() if isinstance(request._request, ASGIRequest) else lines
-        return StreamingHttpResponse(content, content_type="application/jsonl")
+        response = StreamingHttpResponse(lines, content_type="application/jsonl")
+        keep_scope(response, self.tenant, asgi=isinstance(request._request, ASGIRequest))
+        return response
 
 
 class CorpusPart(ListModelMixin, RetrieveModelMixin, TenantView):
