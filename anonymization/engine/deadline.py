@@ -7,15 +7,20 @@ class Deadline:
     """How long detection may go on. Another thread may cancel it."""
 
     def __init__(self, seconds: float = 120.0) -> None:
-        self._end = time.monotonic() + seconds
+        self._seconds, self._started = seconds, time.monotonic()
+
+    def restart(self) -> None:
+        self._started = time.monotonic()
 
     def cancel(self) -> None:
-        self._end = 0.0
+        self._seconds = 0.0
+
+    def left(self) -> float:
+        return self._seconds - (time.monotonic() - self._started)
 
     def remaining(self) -> float:
         """Seconds left; raises when there are none."""
-        left = self._end - time.monotonic()
-        if left <= 0:
+        if (left := self.left()) <= 0:
             raise DetectionError("Detection ran out of time.")
         return left
 

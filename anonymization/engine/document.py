@@ -70,7 +70,7 @@ class Document:
         if isinstance(value, dict):
             for position, name in enumerate(value):
                 self.add_key(value, name, f"{path}.#{position}")
-                self.add_value(value, name, f"{path}.#{position}", name)
+                self.add_value(value, name, f"{path}.#{position}", json_text.qualified(key, name))
         elif isinstance(value, list):
             for position in range(len(value)):
                 self.add_value(value, position, f"{path}[{position}]", key)

@@ -16,6 +16,9 @@ _HIGH = rf"\\u[dD][89abAB]{_HEX}{{2}}"
 _ESCAPE = re.compile(rf'{_HIGH}\\u[dD][c-fC-F]{_HEX}{{2}}|\\u{_HEX}{{4}}|\\["\\/bfnrt]')
 _ESCAPE_OR_START = re.compile(rf"\\(?:u{_HEX}{{0,3}})?\Z|\\.", re.DOTALL)
 _OPENING = re.compile(r'\s*[{\["]')
+_GENERIC_KEYS = frozenset(
+    {"id", "number", "no", "nr", "value", "raw", "code", "date", "home", "work", "primary"}
+)
 
 
 class Token(NamedTuple):
@@ -40,18 +43,26 @@ def is_json(text: str) -> bool:
 
 def tokens(text: str) -> Iterator[Token]:
     """The keys, strings and numbers of valid JSON, duplicate keys included."""
-    key, outer = "", []
+    key, outer = "", [""]
     for match in _TOKEN.finditer(text):
         if match[1]:
             start, end = match.start() + 1, match.end(1) - 1
             yield Token(start, end, "key" if match[2] else "string", "" if match[2] else key)
-            key = text[start:end] if match[2] else key
+            key = qualified(outer[-1], text[start:end]) if match[2] else key
         elif match[3]:
             yield Token(*match.span(), "number", key)
         elif match[4]:
             outer.append(key)
         else:
             key = outer.pop()
+
+
+def qualified(parent: str, key: str) -> str:
+    """What a key says about its value: `number` says little, and `passport number` a lot."""
+    word = key.lower()
+    if word not in _GENERIC_KEYS:
+        return key
+    return parent[-40:] if word in ("value", "raw") else f"{parent[-40:]} {key}"
 
 
 def unescape(raw: str) -> Rewritten:

@@ -313,3 +313,9 @@ def test_keys_that_name_someone_are_masked_and_a_programmers_are_not(gateway, pr
     gateway.chat(messages=[{"role": "tool", "content": json.dumps([jargon, people])}])
     sent_jargon, sent_people = json.loads(provider.last.body["messages"][-1]["content"])
     assert sent_jargon == jargon and not re.search("(?i)wren|halloway|ines|varga", str(sent_people))
+
+
+def test_a_generic_key_is_read_with_its_parent(gateway, provider):
+    record = {"passport": {"number": "X4821399"}, "birth": {"date": "1984-03-03"}}
+    gateway.chat(messages=[{"role": "tool", "content": json.dumps(record)}], metadata=record)
+    assert not re.search("4821399|1984", provider.everything)

@@ -1,14 +1,16 @@
 """Bad input and failing parts: the contract's error, no value quoted, and nothing sent."""
 
+import asyncio
 import json
 import logging
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import pytest
 
 from allonym.logs import JsonFormatter
 from allonym.relay import pool
+from allonym.relay.errors import Refusal
 from audit import writer
 from tests.engine.stubs import Stub
 from tests.relay.clients import ERRORS, code_of
@@ -122,7 +124,26 @@ def test_no_call_goes_out_without_its_audit_row(talk, monkeypatch):
 
 
 def test_a_full_queue_answers_at_once(gateway, monkeypatch):
-    monkeypatch.setattr(pool._LANES[0], "places", threading.Semaphore(0))
+    monkeypatch.setattr(pool._LANES[0], "room", 0)
     reply = gateway.chat(VALUE)
     assert (reply.status_code, reply.json()["error"]["code"]) == (503, "overloaded")
     assert reply.headers["retry-after"] == "1"
+
+
+def test_waiting_for_a_thread_does_not_count_against_the_deadline(settings, monkeypatch):
+    settings.DETECTION_TIMEOUT_SECONDS = 5
+    monkeypatch.setattr(pool, "_LANES", [pool._Lane(100, threads=1, room=2048)])
+    released, order = threading.Event(), []
+
+    async def three_at_once():
+        first = asyncio.create_task(pool.run(lambda _: released.wait(10), 1))
+        second = asyncio.create_task(pool.run(lambda deadline: deadline.left(), 1))
+        await asyncio.sleep(0.5)
+        with pytest.raises(Refusal, match="Too many"):
+            await pool.run(order.append, 1)
+        released.set()
+        return await first, await second
+
+    with ThreadPoolExecutor() as apart:
+        _, left = apart.submit(asyncio.run, three_at_once()).result()
+    assert left > 4.6 and not order

@@ -1,20 +1,17 @@
 """Requests and tokens per minute, for a key and for its project."""
 
 import asyncio
-import logging
 import math
 import threading
 import time
 from collections.abc import Iterator
-from functools import cache
+from functools import partial
 
 import redis
-from django.conf import settings
 
 from allonym.relay.errors import Refusal
+from anonymization.redis_link import redis_link
 from anonymization.snapshots import Snapshot
-
-logger = logging.getLogger(__name__)
 
 BYTES_PER_TOKEN = 4  # for the estimate that stands until the provider has counted
 _WINDOW = 60  # seconds, from the first request that is counted in it
@@ -60,11 +57,11 @@ async def charge(snapshot: Snapshot, tokens: int) -> None:
 
 async def _add(name: str, amount: int) -> tuple[int, float]:
     """The window's new total, and the seconds that it has left."""
-    if settings.REDIS_URL:
-        try:
-            return await asyncio.to_thread(_add_in_redis, name, amount)
-        except redis.RedisError:
-            logger.warning("Redis does not answer; rate limits are counted per process for now")
+    link = redis_link()
+    if link and not link.is_away:
+        shared = await asyncio.to_thread(link.call, partial(_add_in_redis, name, amount))
+        if shared:
+            return shared
     now = time.monotonic()
     with _lock:
         end, total = _local.get(name, (0, 0))
@@ -74,13 +71,8 @@ async def _add(name: str, amount: int) -> tuple[int, float]:
     return total + amount, end - now
 
 
-@cache
-def _redis() -> redis.Redis:
-    return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1)
-
-
-def _add_in_redis(name: str, amount: int) -> tuple[int, float]:
-    transaction = _redis().pipeline()
+def _add_in_redis(name: str, amount: int, server: redis.Redis) -> tuple[int, float]:
+    transaction = server.pipeline()
     transaction.set(name, 0, ex=_WINDOW, nx=True)
     transaction.incrby(name, amount)
     transaction.ttl(name)
