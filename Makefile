@@ -47,7 +47,7 @@ fuzz: install
 
 # Pins the versions that .venv holds.
 constraints:
-	$(BIN)/pip list --format=freeze --exclude-editable $(addprefix --exclude=,pip uv atheris) \
+	$(BIN)/pip list --format=freeze --exclude-editable $(addprefix --exclude=,pip setuptools uv atheris) \
 	    > constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
