@@ -22,11 +22,6 @@ def test_from_the_login_page_to_a_protected_call(page, server, provider):
     def follow(label):
         page.get_by_role("link", name=label, exact=True).click()
 
-    def next_step(label):
-        follow("Dashboard")
-        expect(page.locator("#next-steps .al-primary")).to_have_text(label)
-        follow(label)
-
     page.goto("/")
     page.get_by_label("Username").fill(name)
     page.get_by_label("Password").fill(PASSWORD)
@@ -48,7 +43,8 @@ def test_from_the_login_page_to_a_protected_call(page, server, provider):
     page.get_by_label("Model name").fill("smart")
     press("Save")
 
-    next_step("Add a project")
+    expect(page.locator("#next-steps .al-primary")).to_have_text("Add a project")
+    follow("Add a project")
     page.get_by_label("Name", exact=True).fill("Customer support")
     press("Create project")
     expect(page.locator("#outlook")).to_contain_text("Masked")
@@ -60,7 +56,7 @@ def test_from_the_login_page_to_a_protected_call(page, server, provider):
     expect(page.locator("#answer")).to_have_text(TEXT)
     assert provider.last.body["messages"][-1]["content"] == MASKED
 
-    next_step("Create a key")
+    follow("Create a key")
     press("Create key")
     key = page.locator("#secret pre").inner_text()
     page.reload()

@@ -21,11 +21,12 @@ METHODS = {"GET", "POST", "PUT", "PATCH", "DELETE"}
 _lines = Path(__file__).with_name("routes.txt").read_text().splitlines()
 _rows = [line.split() for line in _lines if line.startswith("/")]
 TABLE = {path: dict(zip(rest[::2], rest[1::2], strict=True)) for path, *rest in _rows}
+KEY_ROUTES = [path for path, methods in TABLE.items() if "key" in methods.values()]
 
 
 @pytest.fixture(scope="module")
-def world(make_cast, system):
-    world = World(make_cast, system)
+def world(make_cast, system, server):
+    world = World(make_cast, system, server)
     with world.sharing(system):
         yield world
 
@@ -80,8 +81,8 @@ def test_the_table_has_every_route_and_every_method(world):
 
 
 def is_allowed(who, least, path):
-    if who in ("nobody", "key") or least == "key":
-        return least in ("anyone", who)
+    if who in ("nobody", "key"):
+        return least == "anyone"
     if who == "outsider":
         # A path that names nothing of ours leads to the outsider's own tenant.
         return least != "platform" and not re.search(r"\{(?!shared_)", path)
@@ -98,20 +99,30 @@ def send(client, method, path, world, who):
     if method == "GET":
         response = client.get(path)
         return response, response.getvalue().decode(errors="replace")
-    if not path.startswith(("/admin/", "/api/")):  # its audit row is written by another thread
-        return client.generic(method, path, **body), ""
     with transaction.atomic():
         response = client.generic(method, path, **body)
         transaction.set_rollback(True)
     return response, response.getvalue().decode(errors="replace")
 
 
-@pytest.mark.parametrize("path", TABLE)
+@pytest.mark.parametrize("path", KEY_ROUTES)
+def test_a_keys_route_admits_no_user(path, world, callers):
+    [method] = TABLE[path]
+    for who, (browser, script) in callers.items():
+        if who != "key":
+            cookies = "; ".join(
+                f"{name}={cookie.value}" for name, cookie in browser.cookies.items()
+            )
+            bearer = script.defaults.get("HTTP_AUTHORIZATION", "")
+            assert world.call(method, path, {"Cookie": cookies, "Authorization": bearer}, {}) == 401
+
+
+@pytest.mark.parametrize("path", [path for path in TABLE if path not in KEY_ROUTES])
 def test_route(path, world, callers):
     address = path.format(**vars(world))
     for method, least in TABLE[path].items():
         for who, (browser, script) in callers.items():
-            if (least == "anyone" and who != "nobody") or (least == who == "key"):
+            if least == "anyone" and who != "nobody":
                 continue
             # A token may not create another.
             client = browser if path.startswith(("/admin/", "/api/tokens/")) else script
@@ -124,7 +135,7 @@ def test_route(path, world, callers):
             elif who in ("nobody", "key"):
                 assert to_login or status == 401, case
             else:
-                assert status in ((401,) if least == "key" else (403, 404)), case
+                assert status in (403, 404), case
             check_what_is_shown(text, who, world, case)
 
 

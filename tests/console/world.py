@@ -1,8 +1,9 @@
 """A tenant with one of everything, for the table of routes."""
 
-from contextlib import contextmanager
+import json
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
-from django.test import Client
 from django_scopes import scope
 
 from allonym.config_file import apply_config
@@ -26,7 +27,8 @@ CREDENTIAL = "sk-never-shown-again"
 class World:
     """The attributes are what routes.txt puts into paths. `shared_*` belong to no tenant."""
 
-    def __init__(self, make_cast, system):
+    def __init__(self, make_cast, system, server):
+        self.server = server
         policy = evaluation.POLICY | {
             "deny": [{"value": "Zyxcorp"}],
             "patterns": [{"type": "CLIENT_CODE", "regex": r"ZQ-\d+"}],
@@ -53,6 +55,13 @@ class World:
         self.event = AuditLog.objects.filter(tenant=self.tenant, action="policy.updated").first().pk
         self.shared_event = AuditLog.objects.filter(tenant="").last().pk
 
+    def call(self, method, path, headers, body):
+        """The status from the real server, where the relay answers a key's routes itself."""
+        with closing(HTTPConnection(self.server.removeprefix("http://"))) as connection:
+            headers = headers | {"Content-Type": "application/json"}
+            connection.request(method, path, json.dumps(body), headers)
+            return connection.getresponse().status
+
     def _own_rows(self, cast, system):
         provider = cast.tenant.providers.get()
         save_provider(provider, system, api_key=CREDENTIAL)
@@ -61,8 +70,7 @@ class World:
         self.member = Membership.objects.get(user=cast.compliance).pk
         self.entry, self.recognizer = ListEntry.objects.get().pk, RecognizerConfig.objects.get().pk
         body = {"text": "Ask Zyxcorp.", "thread_id": "first"}
-        key = {"x-api-key": cast.made.key}
-        Client().post("/v1/anonymize", body, content_type="application/json", headers=key)
+        assert self.call("POST", "/v1/anonymize", {"x-api-key": cast.made.key}, body) == 200
         self.thread = Thread.objects.get().pk
 
     def _evaluation(self, cast, system):

@@ -66,7 +66,7 @@ def middleware(get_response: View) -> View:
         with scope(tenant=tenant or reach):
             response = _refuse_stale_form(request) or get_response(request)
         if isinstance(response, StreamingHttpResponse):
-            _keep_scope(response, tenant or reach, asgi=isinstance(plain, ASGIRequest))
+            keep_scope(response, tenant or reach, asgi=isinstance(plain, ASGIRequest))
         return response
 
     return scoped
@@ -89,7 +89,7 @@ def _refuse_stale_form(request: ConsoleRequest) -> HttpResponseBase | None:
     return render(request, "console/problem.html", context, status=409)
 
 
-def _keep_scope(response: StreamingHttpResponse, tenant: object, *, asgi: bool) -> None:
+def keep_scope(response: StreamingHttpResponse, tenant: object, *, asgi: bool) -> None:
     """A streamed body is made after the middleware has returned."""
     source = response.streaming_content
 

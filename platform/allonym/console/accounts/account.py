@@ -59,7 +59,7 @@ class ChangePassword(OwnPage, FormPage):
         form.fields["new_password1"].help_text = "At least 8 characters, and not a common one."
         return form
 
-    def save(self, form: PasswordChangeForm) -> HttpResponse:  # type: ignore[type-arg]
+    def save(self, form: PasswordChangeForm) -> HttpResponse:
         with transaction.atomic():
             user = form.save()
             second_factor.record_for_user(self.request.actor, "user.password_changed", user)

@@ -7,8 +7,7 @@ from anonymization.engine.actions import Action
 from anonymization.engine.deadline import Deadline
 from anonymization.engine.engine import Engine
 from anonymization.engine.errors import EngineError
-from anonymization.engine.finds import Find
-from anonymization.engine.lists import DENY_LIST
+from anonymization.engine.finds import DENY_LIST, Find
 from anonymization.engine.passages import Passage
 from anonymization.engine.policy import Policy
 from anonymization.outlook import Fate, ModelOutlook

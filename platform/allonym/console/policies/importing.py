@@ -74,7 +74,9 @@ class Import(ListPage, FormPage):
     def save(self, form: ImportForm) -> HttpResponse:
         entries, actor = form.read().entries, self.request.actor
         if form.cleaned_data["mode"] == "replace":
-            counts = lists.replace_list(self.row, actor, self.kind, entries)
+            counts = lists.replace_list(
+                self.row, actor, self.kind, entries, confirmed=self.confirmed
+            )
         else:
             counts = lists.add_entries(self.row, actor, entries)
         said = f"Imported: {counts.added:,} added, {counts.removed:,} removed."

@@ -41,7 +41,7 @@ class RecognizerForm(forms.Form):
         raise NotImplementedError
 
     def config(self) -> Recognizer:
-        config: Recognizer = parsed(self.value_class, self.cleaned_data)  # type: ignore[assignment]
+        config: Recognizer = parsed(self.value_class, self.cleaned_data)
         return config
 
 

@@ -130,7 +130,8 @@ class TryPattern(JsonPage):
 
 class ModelPage(RowPage[ApprovedModel]):
     model = ApprovedModel
-    needs = needs_to_post = Permission.PLATFORM
+    needs: Permission | None = Permission.PLATFORM
+    needs_to_post = Permission.PLATFORM
     needs_tenant = False
 
 

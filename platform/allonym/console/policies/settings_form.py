@@ -142,7 +142,7 @@ class SettingsForm(forms.Form):
     def __init__(self, *, policy: Policy, own_types: Collection[str], **options: Any) -> None:
         super().__init__(**options)
         self.options = [name for name in self.fields if name in Policy.model_fields]
-        self.initial |= {name: getattr(policy, name) for name in self.options}
+        self.initial.update({name: getattr(policy, name) for name in self.options})
         self.initial["allow_presets"] = list(policy.allow_presets)
         self.initial["apply_at_tiers"] = list(policy.apply_at_tiers)
         self._offer_durations("ticket_ttl_seconds", policy.ticket_ttl_seconds, {})

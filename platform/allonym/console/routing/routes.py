@@ -10,7 +10,7 @@ from django.utils.html import format_html_join
 
 from allonym.console.forms import Section
 from allonym.console.model_admin import ConsoleAdmin
-from allonym.console.pages import ConfirmPage
+from allonym.console.pages import ConfirmPage, url
 from allonym.console.routing.provider_form import shared_field
 from allonym.console.routing.sharing import SharedRowPage, owner_badge
 from allonym.console.rows import EditPage
@@ -19,7 +19,7 @@ from allonym.console.site import site
 from allonym.templatetags.console import tier
 from tenants.access import Permission, usable_providers, usable_routes
 from tenants.changes import tier_name
-from tenants.models import ModelRoute, Provider, RouteTarget
+from tenants.models import ModelRoute, Project, Provider, RouteTarget
 from tenants.routes import MAX_TARGETS, delete_route, save_route, targets_of
 
 TEXT_COLUMNS = ("model", "input_price", "output_price")
@@ -35,7 +35,7 @@ class RouteForm(forms.ModelForm):  # type: ignore[type-arg]
         model = ModelRoute
         fields = ["name"]
         labels = {"name": "Model name"}
-        widgets = {"name": forms.TextInput({"placeholder": "smart"})}
+        widgets = {"name": forms.TextInput({"placeholder": "gpt-5"})}
 
     def __init__(self, *, providers: list[Provider], may_share: bool, **options: Any) -> None:
         super().__init__(**options)
@@ -54,7 +54,7 @@ class RouteForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def _add_row(self, index: int, choices: list[tuple[str, str]]) -> None:
         fields = forms.fields_for_model(RouteTarget, TEXT_COLUMNS)
-        fields["model"].widget.attrs["placeholder"] = "the name that the caller gave"
+        fields["model"].widget.attrs["placeholder"] = "the same name"
         fields["provider"] = forms.ChoiceField(
             label="Provider",
             choices=[("", "None" if index else "Choose…"), *choices],
@@ -122,7 +122,9 @@ class EditRoute(RoutePage, EditPage[ModelRoute]):
             if any(target.provider.tenant_id for target in targets):
                 raise forms.ValidationError({"shared": "A shared route needs shared providers."})
         save_route(route, self.request.actor, targets)
-        return self.done(f"Callers can now ask for {route}.", self.list_link[1])
+        # With no project yet, the dashboard has the next step.
+        then = self.list_link[1] if Project.objects.exists() else url("index")
+        return self.done(f"Callers can now ask for {route}.", then)
 
 
 class AddRoute(EditRoute):
