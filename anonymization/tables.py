@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
 
@@ -35,7 +35,7 @@ def sheets(file: IO[bytes], separators: str = SEPARATORS) -> Iterator[Iterator[R
 def _workbook(file: IO[bytes]) -> Iterator[Iterator[Row]]:
     import openpyxl
 
-    def rows(sheet: "openpyxl.worksheet.worksheet.Worksheet") -> Iterator[Row]:
+    def rows(sheet: Any) -> Iterator[Row]:
         try:
             for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
                 yield number, [_cell(value) for value in cells]
@@ -52,7 +52,7 @@ def _workbook(file: IO[bytes]) -> Iterator[Iterator[Row]]:
         raise TableError(f"The workbook unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB.")
     for sheet in workbook.worksheets:
         if sheet.sheet_state == "visible":
-            sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs state them wrongly
+            sheet.reset_dimensions()  # some programs state them wrongly
             yield rows(sheet)
 
 

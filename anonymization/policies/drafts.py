@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from anonymization.models import PolicyVersion, StoredPolicy
 from anonymization.policies import lists
 from anonymization.policies.editing import editing
-from anonymization.policies.rows import sealed
+from anonymization.policies.rows import Vault
 from anonymization.policies.versions import Entry, draft_entries, live_version
 from audit.actor import Actor
 from audit.record import record
@@ -99,7 +99,9 @@ def _new_draft(policy: StoredPolicy, actor: Actor, entries: Sequence[Entry]) -> 
         author=actor.name,
         is_draft=True,
         is_open=True,
-        encrypted_draft_entries=sealed(policy.pk, orjson.dumps(entries, default=tuple).decode()),
+        encrypted_draft_entries=Vault(policy.pk).seal(
+            orjson.dumps(entries, default=tuple).decode()
+        ),
     )
     _record(actor, "policy.draft_changed", policy, draft)
     return draft

@@ -9,7 +9,7 @@ from anonymization.engine.policy import DenyEntry
 from anonymization.models import ListEntry, ListKind, StoredPolicy
 from anonymization.policies.checks import parsed
 from anonymization.policies.editing import Change, Counts, editing
-from anonymization.policies.rows import digest_of, rows_of, sealed, update_rows
+from anonymization.policies.rows import Vault, rows_of, update_rows
 from anonymization.policies.versions import Entry
 from audit.actor import Actor
 from tenants.changes import UNSTORABLE
@@ -88,10 +88,11 @@ def replace(change: Change, kind: str, entries: Iterable[Entry], **among: object
 
 def _by_digest(policy: StoredPolicy, entries: Iterable[Entry]) -> dict[str, Entry]:
     wanted: dict[str, Entry] = {}
+    vault = Vault(policy.pk)
     for number, given in enumerate(entries, 1):
         try:
             entry = checked(given)
-            first = wanted.setdefault(digest_of(policy, entry.kind, identity(entry)), entry)
+            first = wanted.setdefault(vault.digest(entry.kind, identity(entry)), entry)
             check_same_type(first, entry)
         except ValidationError as error:
             place = f"Entry {number}: " if number > 1 else ""
@@ -119,7 +120,7 @@ def _add(
     policy, live = change.policy, rows_of(ListEntry, change.base).order_by()
     rows = live.filter(digest__in=wanted) if len(wanted) <= _LOOKED_UP_ONE_BY_ONE else live
     present = {row[0]: row[1:] for row in rows.values_list("digest", "pk", "type", "from_file")}
-    adopted = []
+    adopted, vault = [], Vault(policy.pk)
     for digest, entry in wanted.items():
         if digest in present:
             pk, stored_type, was_from_file = present[digest]
@@ -129,11 +130,11 @@ def _add(
             change.removed.append(ListEntry(pk=pk, kind=entry.kind))
         change.added.append(
             ListEntry(
-                policy=policy,
+                policy_id=policy.pk,
                 kind=entry.kind,
                 type=entry.type,
                 digest=digest,
-                encrypted=sealed(policy.pk, entry.value),
+                encrypted=vault.seal(entry.value),
                 from_file=from_file,
             )
         )

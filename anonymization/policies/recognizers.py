@@ -11,7 +11,7 @@ from anonymization.engine.normalizing import normalize
 from anonymization.engine.policy import Gliner, Pattern, RemoteAnalyzer
 from anonymization.models import ApprovedModel, RecognizerConfig, StoredPolicy
 from anonymization.policies.editing import Change, editing
-from anonymization.policies.rows import digest_of, rows_of, sealed
+from anonymization.policies.rows import Vault, rows_of
 from anonymization.policies.versions import Recognizer, recognizer_of
 from audit.actor import Actor
 from tenants.access import Permission, is_platform_admin, require
@@ -45,16 +45,16 @@ def remove_recognizer(policy: StoredPolicy, actor: Actor, row_id: int) -> Saved:
 
 def add(change: Change, configs: Iterable[Recognizer], *, from_file: bool = False) -> set[str]:
     """Returns the digests of all the configs given."""
-    policy, digests = change.policy, set()
+    policy, digests, vault = change.policy, set(), Vault(change.policy.pk)
     present = set(rows_of(RecognizerConfig, change.base).values_list("digest", flat=True))
     for config in map(tidied, configs):
         kind, text = _stored_form(config)
-        digests.add(digest := digest_of(policy, kind, text))
+        digests.add(digest := vault.digest(kind, text))
         if digest not in present:
             present.add(digest)
             check_recognizer(config, change.actor)
             row = RecognizerConfig(policy=policy, kind=kind, digest=digest, from_file=from_file)
-            row.type, row.encrypted = getattr(config, "type", ""), sealed(policy.pk, text)
+            row.type, row.encrypted = getattr(config, "type", ""), vault.seal(text)
             change.added.append(row)
     if len(present) > MAX_RECOGNIZERS:
         raise ValidationError(f"A policy holds up to {MAX_RECOGNIZERS} patterns and recognizers.")

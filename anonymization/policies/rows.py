@@ -1,17 +1,18 @@
 """List entries and recognizer configs as encrypted rows, and which of them a version holds."""
 
+import hmac
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from django.db.models import Q, QuerySet
 
-from anonymization.models import PolicyVersion, StoredPolicy
+from anonymization.models import PolicyVersion
 from anonymization.models.policies import VersionedRow
-from keystore.cipher import decrypt, encrypt, keyed_hash
+from keystore.envelope import lock, unlock
+from keystore.ring import key
 
 R = TypeVar("R", bound=VersionedRow)
 
-PURPOSE = "policies"
 BATCH = 2000
 
 
@@ -30,16 +31,22 @@ def update_rows(model: type[R], ids: Sequence[int], **values: object) -> None:
         model._base_manager.filter(pk__in=ids[start : start + BATCH]).update(**values)
 
 
-def digest_of(policy: StoredPolicy, kind: str, identity: str) -> str:
-    return keyed_hash("policy-digests", f"{policy.pk} {kind} {identity}".encode()).hex()[:32]
+class Vault:
+    """A policy's keys, for many rows: until a transaction ends, the ring queries on each use."""
 
+    def __init__(self, policy_id: int) -> None:
+        self._owner = str(policy_id).encode()
+        self._key, self._digest_key = key("policies"), key("policy-digests")
 
-def sealed(policy_id: int, text: str) -> bytes:
-    return encrypt(PURPOSE, text.encode(), bound_to=str(policy_id).encode())
+    def digest(self, kind: str, identity: str) -> str:
+        text = self._owner + f" {kind} {identity}".encode()
+        return hmac.digest(self._digest_key, text, "sha256").hex()[:32]
 
+    def seal(self, text: str) -> bytes:
+        return lock(self._key, text.encode(), self._owner)
 
-def opened(policy_id: int, encrypted: bytes | memoryview) -> str:
-    return decrypt(PURPOSE, bytes(encrypted), bound_to=str(policy_id).encode()).decode()
+    def open(self, encrypted: bytes | memoryview) -> str:
+        return unlock(self._key, bytes(encrypted), self._owner).decode()
 
 
 def id_ranges(rows: Iterable[VersionedRow]) -> list[str]:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from anonymization.engine.policy import DenyEntry, Gliner, Pattern, Policy, RemoteAnalyzer
 from anonymization.models import ListEntry, PolicyVersion, RecognizerConfig, StoredPolicy
-from anonymization.policies.rows import opened, rows_of
+from anonymization.policies.rows import Vault, rows_of
 from tenants.models import Project
 
 Recognizer = Pattern | Gliner | RemoteAnalyzer
@@ -58,11 +58,11 @@ def version_numbered(policy: StoredPolicy, number: int) -> PolicyVersion:
 
 
 def entry_of(row: ListEntry) -> Entry:
-    return Entry(row.kind, opened(row.policy_id, row.encrypted), row.type, row.pk)
+    return Entry(row.kind, Vault(row.policy_id).open(row.encrypted), row.type, row.pk)
 
 
 def recognizer_of(row: RecognizerConfig) -> Recognizer:
-    return KINDS[row.kind].model_validate_json(opened(row.policy_id, row.encrypted))
+    return KINDS[row.kind].model_validate_json(Vault(row.policy_id).open(row.encrypted))
 
 
 def public_fields(config: Recognizer) -> dict[str, Any]:
@@ -82,7 +82,7 @@ def described(row: ListEntry | RecognizerConfig, *, in_clear: bool = True) -> di
 def draft_entries(version: PolicyVersion) -> list[Entry]:
     if not version.encrypted_draft_entries:
         return []
-    stored = orjson.loads(opened(version.policy_id, version.encrypted_draft_entries))
+    stored = orjson.loads(Vault(version.policy_id).open(version.encrypted_draft_entries))
     return [Entry(*entry) for entry in stored]
 
 
@@ -91,7 +91,8 @@ def entries_of(version: PolicyVersion, kind: str | None = None) -> list[Entry]:
     columns = (rows.filter(kind=kind) if kind else rows).values_list(
         "kind", "encrypted", "type", "pk"
     )
-    stored = [Entry(k, opened(version.policy_id, value), t, pk) for k, value, t, pk in columns]
+    vault = Vault(version.policy_id)
+    stored = [Entry(k, vault.open(value), t, pk) for k, value, t, pk in columns]
     return stored + [entry for entry in draft_entries(version) if kind in (None, entry.kind)]
 
 

@@ -39,7 +39,7 @@ def default_dialects() -> list[str]:
     return ["chat"]
 
 
-def unique_names(model: str) -> list[models.UniqueConstraint]:
+def unique_names(model: str) -> list[models.BaseConstraint]:
     shared = models.Q(tenant__isnull=True)
     return [
         models.UniqueConstraint(fields=["tenant", "name"], name=f"one_own_{model}_name"),

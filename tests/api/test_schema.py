@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis import GenerationMode
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
+from tenants.access import usable_providers
 from tenants.tokens import create_token
 from tests.cast import acting
 
@@ -44,6 +45,22 @@ def test_no_input_gives_a_5xx_or_an_answer_outside_the_schema(server, http, make
             print(operation.label, fuzz(operation, server, http, make_cast))
 
 
+def valid_body(operation, cast):
+    """A function from a number to a body that the operation accepts."""
+    if operation.method == "patch":
+        return lambda n: {}
+    echo = usable_providers(cast.tenant).get(tenant=cast.tenant).pk
+    return {
+        "projects": lambda n: {"slug": f"p{n}", "confirm": True},
+        "providers": lambda n: {"name": f"p{n}", "base_url": "echo:", "tier": 4},
+        "routes": lambda n: {"name": f"m{n}", "targets": [{"provider": echo}]},
+        "members": lambda n: {"username": f"u{n}", "role": "owner", "password": cast.password},
+        "policies": lambda n: {"name": f"p{n}", "confirm": True},
+        "recognizers": lambda n: {"kind": "pattern", "type": "JOB", "regex": f"Q{n}"},
+        "{kind}": lambda n: {"entries": [f"word{n}"]},
+    }.get(operation.path.split("/")[-2])
+
+
 def fuzz(operation, server, http, make_cast):
     """With the ids of rows that exist, so that bodies get past the look-up."""
     cast = make_cast(
@@ -60,11 +77,11 @@ def fuzz(operation, server, http, make_cast):
         rows = http.get(collection.format(**known), headers=headers).json()
         rows = rows["results"] if isinstance(rows, dict) else rows
         known |= {"id": rows[0]["id"]} if rows else {}
-    statuses = Counter()
+    statuses, valid = Counter(), valid_body(operation, cast)
     cases = operation.as_strategy() | operation.as_strategy(GenerationMode.NEGATIVE)
 
     @settings(
-        max_examples=EXAMPLES or 8,
+        max_examples=(EXAMPLES or 8) if operation.body or operation.query else 2,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
@@ -72,6 +89,10 @@ def fuzz(operation, server, http, make_cast):
     def run(case):
         case.path_parameters = {k: known.get(k, v) for k, v in case.path_parameters.items()}
         case.cookies = {}
+        if valid and isinstance(case.body, dict) and case.body and statuses.total() % 4:
+            # Few random bodies pass every check, so most turns change one field of a valid one.
+            field = list(case.body)[statuses.total() % len(case.body)]
+            case.body = valid(statuses.total()) | {field: case.body[field]}
         reply = case.call(base_url=server, headers=headers)
         statuses[reply.status_code] += 1
         case.validate_response(

@@ -37,7 +37,8 @@ def workbook(*sheets):
     "content",
     [
         'value,type\n"Meier, Anna",PERSON\nZürcher Mühlen AG,CLIENT\nNightjar,CODE_NAME',
-        "\ufeffName;Typ\r\nMeier, Anna;Person\r\n;\r\nZürcher Mühlen AG;client\r\nNightjar;Code name",
+        "\ufeffName;Typ\r\nMeier, Anna;Person\r\n;\r\n"
+        "Zürcher Mühlen AG;client\r\nNightjar;Code name",
         "sep=;\nType;Value\nPERSON;Meier, Anna\nCLIENT;Zürcher Mühlen AG\ncode-name;Nightjar\n",
         "Clients 2027\n\nNo\tName\tType\n1\tMeier,\xa0Anna\tPERSON\n"
         "2\t Zu\u0308rcher  Mühlen AG \tCLIENT\n3\tNightjar\tCODE_NAME\n4\tNIGHTJAR\tCODE_NAME",

@@ -2,6 +2,8 @@ import random
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django_scopes import scopes_disabled
 
 from anonymization.engine.policy import Gliner, Pattern, RemoteAnalyzer
@@ -11,6 +13,7 @@ from anonymization.policies.diffs import diff, return_to
 from anonymization.policies.editing import delete_policy, save_settings
 from anonymization.policies.versions import Entry, live_version, read_version
 from anonymization.projects import delete_project, save_project
+from keystore import ring
 from tenants.changes import RiskyChangeError
 from tenants.keys import create_key
 from tenants.models import Project
@@ -90,6 +93,13 @@ def test_a_version_copies_no_list_and_the_trail_holds_ids_alone(made, system, tr
     assert "idden" not in str(events)
     first = min(row.pk for row in rows[:3000])
     assert events[1]["after"]["entries_added"] == [f"{first}-{first + 2999}"]
+
+
+def test_the_first_import_after_a_start_does_not_query_for_each_entry(made, system, monkeypatch):
+    monkeypatch.setattr(ring, "_keys", {})
+    with CaptureQueriesContext(connection) as queries:
+        lists.add_entries(made.policy, system, deny(*(f"word{n}" for n in range(200))))
+    assert len(queries) < 100
 
 
 def test_replacing_one_type_leaves_the_others(made, system):

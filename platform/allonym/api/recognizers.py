@@ -55,7 +55,7 @@ class Recognizers(PolicyPart):
     def get_queryset(self) -> QuerySet[RecognizerConfig]:
         return rows_of(RecognizerConfig, versions.live_version(self.policy))
 
-    @extend_schema(responses={200: {"type": "array", "items": _CONFIG}})
+    @extend_schema(responses={200: _CONFIG})
     def list(self, request: Request, **path: str) -> Response:
         return Response([versions.described(row) for row in self.get_queryset()])
 
