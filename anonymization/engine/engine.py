@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from anonymization.engine import placeholders
-from anonymization.engine.actions import Action
+from anonymization.engine.actions import STRICTNESS, Action
 from anonymization.engine.allow_presets import cleared
 from anonymization.engine.cache import Cache
 from anonymization.engine.deadline import Deadline
@@ -190,8 +190,10 @@ class Engine:
                 if value not in values and find.recognizer != REPEAT:
                     values[value] = Value(value, find.type, find.score)
         for _, value, kind in mapping.likely_in([p.text for p in passages if not p.settled]):
-            if kind != LITERAL and self.policy.action(kind).replaces:
-                values.setdefault(value, Value(value, kind, 1.0))
+            action, known = self.policy.action(kind), values.get(value)
+            stricter = not known or STRICTNESS[action] > STRICTNESS[self.policy.action(known.type)]
+            if kind != LITERAL and action.replaces and stricter:
+                values[value] = Value(value, kind, 1.0)
         return list(values.values())
 
     def _telling(self, word: str, entity_type: str) -> bool:

@@ -6,7 +6,7 @@ from anonymization.engine.cache import LocalCache
 from anonymization.engine.deadline import Deadline
 from anonymization.engine.errors import BlockedEntityError, DetectionError, ResidualDataError
 from anonymization.engine.finds import Find
-from anonymization.engine.mapping import Mapping
+from anonymization.engine.mapping import Entry, Mapping
 from anonymization.engine.passages import Passage
 from anonymization.engine.restorer import restore
 from tests.engine.stubs import Stub, engine_with, first_of, mask, people
@@ -212,3 +212,9 @@ def test_no_type_name_is_special(name):
     masked = mask(people(deny=[{"value": "Nightjar", "type": name}]), "Nightjar")
     assert masked.texts == [f"[{name}_1]"]
     assert restore(masked.mapping, masked.texts[0]).text == "Nightjar"
+
+
+def test_a_kept_value_keeps_its_stricter_action_when_it_is_found_as_another_type():
+    kept = Mapping([Entry("[CODE_1]", "Nightjar", "CODE")])
+    masked = mask(people("Nightjar", actions={"CODE": "local_only"}), "Nightjar", mapping=kept)
+    assert [find.type for find in masked.finds[0]] == ["CODE"]
