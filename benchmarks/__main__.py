@@ -12,7 +12,7 @@ def main() -> None:
     corpora()
     modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
     known = [path.stem for path in modules if "__main__" in path.read_text()]
-    names = sys.argv[1:] or known
+    names = sys.argv[1:] or sorted(known, key=lambda name: name != "comparison")
     if unknown := set(names) - set(known):
         sys.exit(f"Unknown: {', '.join(sorted(unknown))}. There are: {', '.join(known)}.")
     failed = []
