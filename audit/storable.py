@@ -72,7 +72,7 @@ def _converters(model: type[LogRow]) -> list[tuple[str, Callable[[Any], Any]]]:
 
 @cache
 def _required(model: type[LogRow]) -> list[str]:
-    return [name for name, _ in _converters(model) if not model._meta.get_field(name).null]
+    return [f.name for f in model._meta.fields if not f.null and f.name not in ("id", "mac")]
 
 
 def _clean(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from dataclasses import dataclass
 from functools import cache
 
 from django.conf import settings
@@ -26,13 +27,26 @@ class WrongSecretError(Exception):
         )
 
 
+@dataclass(repr=False)
+class _Pending:
+    """A key read in a transaction, which may also have made it. A rollback drops this hook."""
+
+    purpose: str
+    material: bytes
+
+    def __call__(self) -> None:
+        _keys.setdefault(self.purpose, self.material)
+
+
 def key(purpose: str) -> bytes:
     """32 bytes. Only a purpose's first use in a process queries the database."""
     if found := _keys.get(purpose):
         return found
+    for _, hook, *_ in transaction.get_connection().run_on_commit:
+        if isinstance(hook, _Pending) and hook.purpose == purpose:
+            return hook.material
     found = _unwrap(WrappedKey.objects.filter(pk=purpose).first() or _create(purpose))
-    # A key made in a transaction that rolls back must not outlive it.
-    transaction.on_commit(lambda: _keys.setdefault(purpose, found))
+    transaction.on_commit(_Pending(purpose, found))
     return found
 
 

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -55,7 +56,9 @@ def test_threads_that_race_for_a_new_key_get_the_same(purpose):
 def test_a_key_does_not_outlive_the_transaction_that_made_it(purpose):
     with rolled_back():
         lost = ring.key(purpose)
-        assert ring.key(purpose) == lost
+        with CaptureQueriesContext(connection) as queries:
+            assert ring.key(purpose) == lost
+        assert len(queries) == 0
     assert ring.key(purpose) != lost
     assert WrappedKey.objects.filter(pk=purpose).exists()
 

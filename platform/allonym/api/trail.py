@@ -28,6 +28,11 @@ _LINES = {(200, "application/jsonl"): OpenApiTypes.STR}
 _FILES = _LINES | {(200, "text/csv"): OpenApiTypes.STR}
 
 
+def _one(page: type[serializers.Serializer[Any]]) -> Any:
+    """A list's answer is one page, not an array of them."""
+    return forced_singular_serializer(page)  # type: ignore[no-untyped-call]
+
+
 def _text(help_text: str | None = None) -> serializers.CharField:
     return serializers.CharField(required=False, max_length=255, help_text=help_text)
 
@@ -167,7 +172,7 @@ class LogView(TrailView):
 
 
 @extend_schema_view(
-    list=extend_schema(parameters=[EventQuery], responses=forced_singular_serializer(EventPage)),
+    list=extend_schema(parameters=[EventQuery], responses=_one(EventPage)),
     export=extend_schema(parameters=[EventExport], responses=_FILES),
 )
 class Events(LogView):
@@ -175,9 +180,7 @@ class Events(LogView):
 
 
 @extend_schema_view(
-    list=extend_schema(
-        parameters=[RoutingQuery], responses=forced_singular_serializer(AttemptPage)
-    ),
+    list=extend_schema(parameters=[RoutingQuery], responses=_one(AttemptPage)),
     export=extend_schema(parameters=[RoutingExport], responses=_FILES),
 )
 class Attempts(LogView):
