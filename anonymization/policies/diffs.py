@@ -61,7 +61,7 @@ def _only_in(model: type[R], version: PolicyVersion, other: PolicyVersion) -> Qu
 
 
 def _flat(version: PolicyVersion) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in versions.settings_of(version).items():
         flat |= (
             {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}

@@ -167,7 +167,7 @@ def _publish(change: Change, confirmed: bool) -> Saved:
 
 def _write_rows(change: Change, number: int) -> dict[str, list[str]]:
     """Returns the ids that came and went, which is all that the audit row may say of them."""
-    moved = {}
+    moved: dict[str, list[str]] = {}
     for name, model in _ROWS.items():
         added, removed = _of(model, change.added), _of(model, change.removed)
         for row in added:

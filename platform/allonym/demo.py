@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from anonymization.projects import save_project
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
@@ -10,6 +9,7 @@ from django_scopes import scopes_disabled
 
 from allonym.administrators import create_administrator
 from anonymization.evaluation.demo import create_demo_corpus
+from anonymization.projects import save_project
 from audit.models import AuditLog
 from tenants.access import SystemActor
 from tenants.keys import create_key

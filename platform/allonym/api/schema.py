@@ -14,7 +14,8 @@ _NUMBERS = ("id", "policy", "number", "corpus", "run")
 
 class ManagementSchema(AutoSchema):
     def get_tags(self) -> list[str]:
-        return [self.view.tag]
+        view: Any = self.view
+        return [view.tag]
 
     def get_override_parameters(self) -> list[Any]:
         return [
