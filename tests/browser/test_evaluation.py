@@ -106,3 +106,13 @@ def test_a_person_corrects_what_the_policy_suggests(page, operator):
         ("Ada Lind", "PERSON"),
         *[("Jorun", "SITE_MANAGER")] * 2,
     ]
+
+
+def test_the_playground_saves_its_text_with_the_finds_as_labels(page, operator):
+    page.goto("/admin/playground/")
+    page.locator("textarea").first.fill("Ask Ada Lind today.")
+    expect(page.locator("#finds mark")).to_have_text(["Ada Lind"])
+    page.get_by_role("button", name="Save to this corpus").click()
+    page.get_by_role("link", name="Open the document").click()
+    expect(page.locator("#labelled mark")).to_have_text(["Ada Lind"])
+    expect(page.get_by_text("Reviewed", exact=True)).to_be_visible()
