@@ -5,10 +5,12 @@ Nothing is counted, and pages follow a position, so a deep page costs what the f
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, Self
 
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
 from audit.actions import ATTEMPT, CALLS, REFUSED, USE
@@ -135,7 +137,9 @@ def positions(
         rows = rows.filter(beyond, **{f"timestamp__{onward}e": past.timestamp})
     ordered = rows.order_by(f"{sign}timestamp", f"{sign}id").values_list("timestamp", "id")
     # One query per column, since an OR could use none of their indexes in order.
-    found = {row for part in _searched(log, filters.search) for row in ordered.filter(part)[:size]}
+    parts = _searched(log, filters.search)
+    with _by_index():
+        found = {row for part in parts for row in ordered.filter(part)[:size]}
     return [Position(*row) for row in sorted(found, reverse=newest_first)[:size]]
 
 
@@ -155,6 +159,17 @@ def id_batches(log: type[LogRow], tenant: str, filters: Filters, size: int) -> I
     while found := positions(log, tenant, filters, size, past, newest_first=False):
         yield [position.id for position in found]
         past = found[-1]
+
+
+@contextmanager
+def _by_index() -> Iterator[None]:
+    """For a rare value PostgreSQL would read the table, which is several times the index's size."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        yield
 
 
 def _searched(log: type[LogRow], text: str) -> list[Q]:

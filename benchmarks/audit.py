@@ -20,6 +20,7 @@ from benchmarks.rig.report import figure, hardware, heading, row
 TENANT = "acme"
 EVENTS, ROUTING = "/admin/audit/auditlog/", "/admin/audit/routinglog/"
 REPEATS = 5
+SMALLER = 50
 COMMAND_COLUMNS = "Command", "Rows", "Time", "Its own CPU time", "Peak memory"
 
 _TODAY = datetime.now(UTC).date()
@@ -133,16 +134,22 @@ def set_up(installation: Installation) -> None:
     django.setup()
 
 
+def fill_both(requests: int) -> None:
+    """A second, small trail shows whether memory grows with the size."""
+    from benchmarks.rig.trail import fill
+
+    fill("other", requests // SMALLER)
+    fill(TENANT, requests)
+
+
 def measure(installation: Installation, requests: int) -> None:
     from django.db import connection
 
-    from benchmarks.rig.trail import fill
+    from audit.models import Unsealed
 
-    small = requests // 50
-    fill("other", small)
-    fill(TENANT, requests)
+    small = requests // SMALLER
     heading(*COMMAND_COLUMNS)
-    measure_command(installation, 2 * (small + requests), "seal")
+    measure_command(installation, Unsealed.objects.count(), "seal")
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")  # as autovacuum would have, over the year
         cursor.execute("SELECT pg_database_size(current_database())")
@@ -164,6 +171,7 @@ def main() -> None:
         installation = Installation(folder, DATABASE_URL=postgres.url, ALLONYM_SECRET_KEY=secret)
         installation.configure(provider)
         set_up(installation)
+        fill_both(requests)
         measure(installation, requests)
 
 
