@@ -96,6 +96,8 @@ class RoutingExport(Formats, RoutingFilters): ...
 
 
 class EventSerializer(serializers.ModelSerializer[AuditLog]):
+    masking = serializers.CharField(help_text="How an attempt's text went out. Otherwise empty.")
+
     class Meta:
         model = AuditLog
         exclude = ["mac"]
