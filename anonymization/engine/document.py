@@ -18,6 +18,7 @@ Holder = dict[str, Any] | list[Any]
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 _IDENTIFYING_NUMBER = re.compile(r"-?[0-9]{4,}(?:\.0|\.[0-9]{4})?")
+_LONGEST_PATH = 200
 _DEEPEST_STRING = 8  # JSON in a string in JSON ...; below that it is read as text
 
 
@@ -100,7 +101,7 @@ class Document:
 
     def _append(self, passage: Passage, path: str) -> int:
         self.passages.append(passage)
-        self.paths.append(path)
+        self.paths.append(path[:_LONGEST_PATH])
         return len(self.passages) - 1
 
     def _read(self, text: str, path: str, key: str | None, depth: int) -> int | list[_Value]:

@@ -1,7 +1,7 @@
 """Puts the values back, in one pass, however the answer is cut into chunks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ _LONGEST_FORM = 128
 _TAILS = re.compile(r"(?=((?:\\?\[[\w\\ ]*|\\|(?<!\w)[A-Z][A-Z0-9_\\]*)\Z))", re.ASCII)
 _COULD_MATTER = re.compile(r"[\[\\A-Z]")
 _CODE_MARK = re.compile(r"`+|\n\n")
-_JSON_START = re.compile(r'\s*(?:\[\s*)*[{"]')
+_JSON_START = re.compile(r'\s*(?:\[\s*)*[{\[]\s*"')
 
 
 class Form(Enum):
@@ -36,12 +36,13 @@ class Restored(NamedTuple):
     hits: list[Hit]  # in the text as the provider wrote it, like `unknown`
     repaired: int  # the hits whose form was altered
     unknown: list[Span]
+    edits: Sequence[Edit] = ()  # one for each hit, with the spelling that was written
 
 
 def restore(mapping: Mapping, text: str, form: Form = Form.PROSE) -> Restored:
     restorer = Restorer(mapping, form)
     restored = restorer.finish(text)
-    return Restored(restored, restorer.hits, restorer.repaired, restorer.unknown)
+    return Restored(restored, restorer.hits, restorer.repaired, restorer.unknown, restorer.edits)
 
 
 class Restorer:
@@ -49,9 +50,10 @@ class Restorer:
 
     def __init__(self, mapping: Mapping, form: Form = Form.PROSE) -> None:
         self.hits: list[Hit] = []
+        self.edits: list[Edit] = []
         self.unknown: list[Span] = []
         self.repaired = 0
-        self._mapping = mapping
+        self._mapping, self._form = mapping, form
         self._is_json = form in (Form.JSON, Form.ARGUMENTS)
         self._code = _CodeTracker() if form in (Form.PROSE, Form.JSON) else None
         self._stand_ins = mapping.stand_in_finder()
@@ -82,6 +84,7 @@ class Restorer:
             cut = decoded.original_span(cut, cut + 1)[0]
             edits = [(*decoded.original_span(start, end), new) for start, end, new in edits]
         self._held = raw[cut:]
+        self.edits += edits
         return splice(raw[:cut], edits)
 
     def _edits(self, fresh: str, final: bool) -> tuple[int, list[Edit]]:
@@ -152,7 +155,8 @@ class Restorer:
         as_typed = self._mapping.escaped.get(entry.value)
         if self._is_json:
             return as_typed or json_text.escape(entry.value)
-        return as_typed if as_typed and _JSON_START.match(self._opening) else entry.value
+        looks_like_json = as_typed and self._form is Form.PROSE and _JSON_START.match(self._opening)
+        return as_typed if as_typed and looks_like_json else entry.value
 
     def _passed(self, text: str) -> None:
         if text:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import pytest
 from aiohttp import web
@@ -182,6 +183,9 @@ def test_annotations_move_with_the_text(gateway, provider):
         {"previous_response_id": "resp_1"},
         {"conversation": "conv_1"},
         {"input": [{"type": "item_reference", "id": "msg_1"}]},
+        {"input": [{"id": "msg_1", "type": None}]},
+        {"tools": [{"type": "file_search", "vector_store_ids": ["vs_1"]}]},
+        {"prompt": {"id": "p", "variables": {"a": {"type": "input_file", "file_id": "f"}}}},
         {"input": [{"type": "compaction", "encrypted_content": "gAAAAAB"}]},
     ],
 )
@@ -218,3 +222,33 @@ def test_a_thread_keeps_its_numbers_when_history_is_trimmed(
     for text in "Tomas Quill calls Ines Varga", "Ines Varga calls Tomas Quill back":
         assert gateway.talk(dialect, streamed).say(text, extra_headers=thread).text == text
     assert wire.last_text(provider.last.body) == "[PERSON_2] calls [PERSON_1] back"
+
+
+@pytest.mark.parametrize("opening", ["", '{"cut": '])
+def test_a_value_that_came_escaped_in_json_goes_back_masked(talk, provider, opening):
+    record = json.dumps({"name": "Renée Müller-Lüthi", "email": "odile.brankov@example.org"})
+    said = Say(opening + '"[PERSON_1]" uses [EMAIL_ADDRESS_1], as the record says.')
+    provider.script += [Say(calls=[("find", "{}")]), said]
+    heard = talk.answer(talk.say("Look it up"), record)
+    assert opening or heard.text.startswith('"Renée Müller-Lüthi" uses')
+    talk.say("Go on")
+    assert not re.search("Ren|thi\\b|odile|kov@", provider.everything)
+
+
+def test_an_image_that_the_provider_made_may_be_replayed(gateway, provider):
+    made = {"type": "image_generation_call", "id": "ig_1", "result": "iVBORw0KGgo="}
+    replay = {"model": "smart", "input": [made, {"role": "user", "content": "Again"}]}
+
+    async def drawing(request):
+        return web.json_response({"id": "resp_1", "output": [made]})
+
+    provider.script.append(drawing)
+    assert gateway.post("/v1/responses", replay).status_code == 422
+    gateway.post("/v1/responses", {"model": "smart", "input": "Draw"})
+    assert gateway.post("/v1/responses", replay).status_code == 200
+
+
+def test_a_sealed_summary_needs_a_thread(gateway, provider):
+    block = {"type": "compaction", "content": "So far", "encrypted_content": "gAAAAAB"}
+    body = {"model": "smart", "messages": [{"role": "assistant", "content": [block]}]}
+    assert gateway.post("/v1/messages", body).status_code == 422 and not provider.received

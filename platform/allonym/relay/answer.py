@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from allonym.relay import citations
+from allonym.relay import attachments, citations
 from allonym.relay.body import Json
 from allonym.relay.fields import KINDS, Kind
 from allonym.relay.history import Written
@@ -61,6 +61,8 @@ class Answer:
         signed = signed_texts(part)
         for text in signed.values() if note else ():
             self.note_signed(text)
+        if note and attachments.is_attachment(part):
+            self.note_signed(attachments.fingerprint(part))
         citations.move_in_source(part, self.sources)
         annotated = part.get("text", part.get("content"))
         if part.get("annotations") and isinstance(annotated, str):
@@ -69,7 +71,7 @@ class Answer:
         for key, value in part.items():
             if key in signed or key in _UNTOUCHED or not value:
                 continue
-            if key == "name" and isinstance(value, str) and value in self.names:
+            if KINDS.get(key) is Kind.NAME and isinstance(value, str) and value in self.names:
                 part[key] = self.names[value]
             elif key in ("input", "arguments", "metadata", "properties") and isinstance(
                 value, dict
@@ -83,8 +85,7 @@ class Answer:
                 )
 
     def move_annotations(self, annotations: Any, text: str) -> None:
-        hits = restore(self.mapping, text).hits
-        offsets = citations.forwards(text, [(start, end, e.value) for start, end, e in hits])
+        offsets = citations.forwards(text, restore(self.mapping, text).edits)
         for annotation in annotations if isinstance(annotations, list) else ():
             citations.move(annotation, citations.ANNOTATION, offsets)
 
@@ -94,6 +95,9 @@ class Answer:
             streamed = self._open[key] = Restorer(self.mapping, form), form, []
         streamed[2].append(text)
         return streamed[0].feed(text) if self.mapping.issued else text
+
+    def streamed_characters(self) -> int:
+        return sum(len(piece) for _, _, pieces in self._open.values() for piece in pieces)
 
     def so_far(self, key: Hashable) -> str:
         return "".join(self._open[key][2]) if key in self._open else ""

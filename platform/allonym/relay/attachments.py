@@ -2,10 +2,11 @@
 
 import base64
 import binascii
+import hashlib
 import mimetypes
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from allonym.relay.body import Json
 
@@ -19,7 +20,7 @@ _MEDIA = frozenset(
     container_upload image_generation_call
     """.split()  # noqa: SIM905
 )
-_TEXT_TYPE = re.compile(r"text/.+|application/(json|xml|x-yaml|yaml|x-ndjson)|message/rfc822")
+_TEXT_TYPE = re.compile(r"text/.+|application/(json|xml|x-yaml|yaml|x-ndjson)")
 
 
 class TextFile(NamedTuple):
@@ -35,13 +36,28 @@ def is_attachment(part: Json) -> bool:
     return kind in ("file", "input_file") or (isinstance(kind, str) and kind in _MEDIA)
 
 
+def fingerprint(part: Any) -> str:
+    """Of an attachment's content alone, since clients replay its other fields as they like."""
+    holders = [part, part.get("source")] if isinstance(part, dict) else []
+    payloads = [
+        str(h[key])
+        for h in holders
+        if isinstance(h, dict)
+        for key in sorted(PAYLOADS)
+        if h.get(key)
+    ]
+    return hashlib.sha256("\0".join(payloads).encode()).hexdigest() if payloads else ""
+
+
 def text_file(part: Json) -> TextFile | None:
     """The attachment's text, if it is a base64 text file and nothing besides."""
     holder = part.get("file") or part.get("source") or part
     if not isinstance(holder, dict) or part["type"] in _MEDIA:
         return None
     keys = [key for name in (part, holder) for key in PAYLOADS & name.keys() if name[key]]
-    if len(keys) != (2 if holder is part else 1) or not isinstance(payload := holder[keys[0]], str):
+    if len(keys) != (2 if holder is part else 1) or not isinstance(
+        payload := holder.get(keys[0]), str
+    ):
         return None
     header = DATA_URL.match(payload)
     named = holder.get("media_type") or mimetypes.guess_type(str(holder.get("filename")))[0]

@@ -76,7 +76,10 @@ class Attempt:
         except Exception as error:
             await self._broken(error)
         finally:
-            self._write_row(Outcome.CLIENT_DISCONNECTED)
+            if not self._closed:
+                self._write_row(Outcome.CLIENT_DISCONNECTED)
+                unreported = self._answer.streamed_characters() // limits.BYTES_PER_TOKEN
+                await limits.charge(self._request.snapshot, unreported)
 
     def _is_stream(self, response: upstream.Response) -> bool:
         kind = response.content_type

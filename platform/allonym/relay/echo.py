@@ -12,8 +12,8 @@ from allonym.relay.sse import Event
 
 async def answer(request: Json) -> AsyncIterator[bytes]:
     content = request["messages"][-1].get("content") or ""
-    if isinstance(content, list):
-        content = "".join(part.get("text", "") for part in content)
+    parts = content if isinstance(content, list) else [content]
+    content = "".join(str(p.get("text", "") if isinstance(p, dict) else p) for p in parts)
     words = re.findall(r"\s*\S+|\s+", content)
     head = {"id": "chatcmpl-echo", "created": int(time.time()), "model": request["model"]}
     if not request.get("stream"):

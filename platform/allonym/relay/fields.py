@@ -10,7 +10,7 @@ class Kind(Enum):
     ID = auto()
     CIPHERTEXT = auto()
     NAME = auto()  # a tool's, which must stay an identifier
-    CONNECTION = auto()  # how the provider reaches an MCP server, which must stay usable
+    CONNECTION = auto()  # how the provider reaches a site or MCP server, which must stay usable
     SCHEMA = auto()
     DATA = auto()
 
@@ -21,12 +21,12 @@ _FIELDS = {
         reasoning_details thinking tool_calls function custom functions tools response_format
         json_schema description grammar definition prediction stop stop_sequences output outputs
         annotations citations citation url_citation cited_text document_title title source url
-        context data file filename image_url input_audio audio web_search_options user_location
-        approximate city region prompt action actions operation command commands path diff
-        working_directory stdout stderr outcome error reason queries query results sources code
-        logs result server_description output_config mcp_servers context_management edits
+        variables context data file filename image_url input_audio audio web_search_options
+        user_location approximate city region prompt action actions operation command commands path
+        diff working_directory stdout stderr outcome error reason queries query results sources
+        code logs result server_description output_config mcp_servers context_management edits
         tool_references tool_configuration configs default_config token top_logprobs logprobs
-        allowed_domains blocked_domains page_age caller container keys pattern lines
+        page_age caller container keys pattern lines
     """,
     Kind.SETTING: """
         type role status detail effort reasoning_effort verbosity service_tier tool_choice
@@ -50,10 +50,14 @@ _FIELDS = {
     Kind.CIPHERTEXT: """
         signature thought_signature encrypted_content encrypted_index encrypted_stdout
     """,
-    Kind.NAME: "name tool_name tool_names namespace allowed_tools server_label server_name",
-    Kind.CONNECTION: "server_url headers authorization authorization_token",
+    Kind.NAME: """
+        name tool_name tool_names namespace allowed_tools server_label server_name mcp_server_name
+    """,
+    Kind.CONNECTION: """
+        server_url headers authorization authorization_token allowed_domains blocked_domains
+    """,
     Kind.SCHEMA: "parameters input_schema output_schema schema",
-    Kind.DATA: "arguments metadata variables env filters attributes input_examples",
+    Kind.DATA: "arguments metadata env filters attributes input_examples",
 }
 KINDS = {name: kind for kind, names in _FIELDS.items() for name in names.split()}
 
@@ -66,6 +70,9 @@ SHAPES = {
     Kind.CIPHERTEXT: re.compile(r"[\w:.=+/-]*", re.ASCII),
     Kind.NAME: re.compile(r"[\w.-]{1,128}", re.ASCII),
 }
+
+# The kinds of part that a caller's turn holds. Any other is data, whatever its fields are called.
+PARTS = re.compile(r"(input_|output_)?text|refusal|document|tool_\w+|\w+_(result|location)")
 
 IDENTITIES = ("user", "safety_identifier", "prompt_cache_key")
 

@@ -64,6 +64,11 @@ class History:
             if proof := written or restored:
                 passages[index] = _with_proof(passages[index], orjson.loads(proof), bool(written))
 
+    def wrote(self, fingerprint: str) -> bool:
+        """Whether the provider itself made the attachment that has this fingerprint."""
+        key, _ = self._keys(Passage(fingerprint, signed=True), "")
+        return bool(fingerprint and self._engine.cache and self._engine.cache.get_many([key])[0])
+
     def proof_of_request(self, passages: Sequence[Passage], masked: Masked) -> dict[bytes, bytes]:
         if not self._chain:
             return {}
@@ -107,7 +112,7 @@ def _with_proof(passage: Passage, proof: Proof, settled: bool = True) -> Passage
 
 
 def _restored_spans(text: str, restored: Restored) -> Proof:
-    copy = Rewritten(text, [(start, end, entry.value) for start, end, entry in restored.hits])
+    copy = Rewritten(text, restored.edits)
     finds, spellings = [], []
     for (start, end), hit in zip(copy.edited_spans(), restored.hits, strict=True):
         finds.append(Find(start, end, hit.entry.type, 1.0, "history"))

@@ -15,13 +15,18 @@ from allonym.relay.trail import Findings, findings_of
 from anonymization.engine.deadline import Deadline
 from anonymization.engine.document import dumps
 from anonymization.engine.engine import Masked
-from anonymization.engine.finds import DENY_LIST, REPEAT, Find
+from anonymization.engine.entity_types import NAMES
+from anonymization.engine.finds import DENY_LIST, Find
 from anonymization.engine.issuing import Replacement
+from anonymization.engine.normalizing import folded
 from anonymization.engine.passages import Passage
 from anonymization.engine.placeholders import INSTRUCTION
 from anonymization.engine.rewriting import Rewritten
 from anonymization.memory.threads import mask_in_thread
 from tenants.routing import Target
+
+# What the recognizers may take a host name, a path or a token for.
+_PART_OF_AN_ADDRESS = NAMES | {"SECRET", "IP_ADDRESS", "ID_NUMBER", "USER_HANDLE", "PROFILE_URL"}
 
 
 @dataclass
@@ -58,6 +63,9 @@ def masked(request: Request, target: Target, deadline: Deadline) -> Outgoing:
     passages = list(reading.document.passages)
     if history:
         history.settle(passages)
+        reading.unreadable = [
+            p for p in reading.unreadable if not history.wrote(attachments.fingerprint(p.value))
+        ]
     blobs = _exempt(reading, passages)
     unreadable = [p.path for p in reading.unreadable] + [reading.document.paths[i] for i in blobs]
     treatment = _treatment(request, unreadable)
@@ -66,15 +74,15 @@ def masked(request: Request, target: Target, deadline: Deadline) -> Outgoing:
         result = mask_in_thread(snapshot, request.thread, passages, deadline, style=dialect.style)
     else:
         result = snapshot.engine.mask(passages, deadline, style=dialect.style)
-    _keep_fixed(reading, result)
-    outgoing = Outgoing(b"", _answer(request, reading, result), history=history)
+    in_clear = _keep_fixed(reading, result)
+    outgoing = Outgoing(b"", _answer(request, reading, result), unscanned=in_clear, history=history)
     if history:
         outgoing.proof = history.proof_of_request(passages, result)
     if treatment == "notice":
         _leave_notices(request, reading, result, blobs)
         outgoing.removed["attachments"] = len(unreadable)
     else:
-        outgoing.unscanned = unreadable
+        outgoing.unscanned += unreadable
     _move_citations(reading, result)
     reading.document.write(result)
     _hash_identities(request, reading)
@@ -114,17 +122,30 @@ def _treatment(request: Request, unreadable: list[str]) -> str:
     return treatment
 
 
-def _keep_fixed(reading: Reading, result: Masked) -> None:
-    """A server's address and token go out as they are, or not at all."""
+def _keep_fixed(reading: Reading, result: Masked) -> list[str]:
+    """A server's address and token go out as they are, or not at all.
+
+    Returns the paths at which more than a token goes out in clear, such as a firm's domain.
+    """
+    passages, paths, fixed = reading.document.passages, reading.document.paths, set(reading.fixed)
+
+    def words(index: int, find: Find) -> list[str]:
+        return folded(passages[index].text[find.start : find.end]).split()
+
+    others = (pair for pair in enumerate(result.finds) if fixed and pair[0] not in fixed)
+    people = {w for i, finds in others for f in finds if f.type == "PERSON" for w in words(i, f)}
+    in_clear = []
     for index in reading.fixed:
         for find, _ in result.replacements[index]:
-            repeated_name = find.recognizer == REPEAT and find.type == "PERSON"
-            if repeated_name or find.recognizer == DENY_LIST or find.type == "EMAIL_ADDRESS":
-                path = reading.document.paths[index]
-                message = f"{path} holds a {find.type}, and would not work if that were masked."
-                raise Refusal("unscannable_content", message, {"path": path})
+            found = words(index, find)
+            is_person = people.intersection(found) or (find.type == "PERSON" and len(found) > 1)
+            if is_person or find.recognizer == DENY_LIST or find.type not in _PART_OF_AN_ADDRESS:
+                message = f"{paths[index]} holds a {find.type}, and would not work if masked."
+                raise Refusal("unscannable_content", message, {"path": paths[index]})
+            in_clear += [paths[index]] * (find.type != "SECRET")
         result.replacements[index] = []
         result.finds[index] = []
+    return in_clear
 
 
 def _leave_notices(request: Request, reading: Reading, result: Masked, blobs: list[int]) -> None:

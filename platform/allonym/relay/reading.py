@@ -39,6 +39,8 @@ class Reading:
         default_factory=list
     )  # a part, and its text's passage
 
+    _by_model: bool = False
+
     def read(self, body: Json, dialect: "Dialect", skipped: Collection[int]) -> "Reading":
         places = {place.slot: place for place in Place([body], 0, "").members(_TOP_LEVEL)}
         del places["model"]
@@ -63,6 +65,7 @@ class Reading:
         if isinstance(turn.value, dict):
             role, kind = str(turn.value.get("role", "")), str(turn.value.get("type", ""))
             by_model = role == "assistant" or not (role or kind.endswith(("_output", "_response")))
+        self._by_model = by_model
         self._walk(turn, Kind.TEXT, prose=role in ("user", "system", "developer"))
         self.turns.append(Turn(range(start, len(self.document.passages)), by_model, skipped))
         if skipped:
@@ -72,8 +75,12 @@ class Reading:
         kind = KINDS.get(place.slot)
         if kind is None:
             self.document.add_key(*place)
-        if place.slot == "metadata" and isinstance(place.value, dict):
-            self._metadata(place)
+        elif kind is Kind.CONNECTION and not (
+            "tools[" in place.path or "mcp_servers[" in place.path
+        ):
+            kind = Kind.DATA
+        if place.slot in ("metadata", "variables") and isinstance(place.value, dict):
+            self._named_values(place)
         else:
             self._walk(place, kind or Kind.DATA, prose)
 
@@ -147,7 +154,7 @@ class Reading:
                 continue
             if payloads and isinstance(value, dict) and key in _WRAPPERS:
                 self._object(member, prose, payloads)
-            elif key in ("images", "audio") and value:
+            elif key in ("images", "audio", "file_ids", "vector_store_ids") and value:
                 self.unreadable.append(member)
             elif key == "value" and kind.endswith(("_tokens", "_uses", "_turns")):
                 self._walk(member, Kind.SETTING, prose)
@@ -155,20 +162,28 @@ class Reading:
                 self.identities.append(member)
             elif key == "url" and kind == "url" and place.path.startswith("mcp_servers"):
                 self._walk(member, Kind.CONNECTION, prose)
-            elif _is_data(key, value, kind):
+            elif key == "input" and not isinstance(value, str):
                 self.document.add_value(*member)
+            elif self._note_offsets(member):
+                self._field(member, prose=True)  # as one passage, which the offsets count in
+            elif key in _CONTENT and kind != "shell_call_output":
+                self._content(member, prose)
             else:
-                self._note_offsets(member)
                 self._field(member, prose)
 
-    def _note_offsets(self, member: Place) -> None:
-        """Citations count characters in a text, so they move when it is masked."""
+    def _note_offsets(self, member: Place) -> bool:
+        """Whether citations count characters in this text, and so move when it is masked."""
         part: Any = member.holder
-        if isinstance(member.value, str) and member.value:
-            if member.slot == "data" and part.get("type") == "text" and self.sources:
-                self.sources[-1] = len(self.document.passages)
-            elif member.slot in ("text", "content") and part.get("annotations"):
-                self.annotated.append((part, len(self.document.passages)))
+        if not (isinstance(member.value, str) and member.value):
+            return False
+        annotations = part.get("annotations")
+        if member.slot == "data" and part.get("type") == "text" and self.sources:
+            self.sources[-1] = len(self.document.passages)
+        elif member.slot in ("text", "content") and annotations and isinstance(annotations, list):
+            self.annotated.append((part, len(self.document.passages)))
+        else:
+            return False
+        return True
 
     def _signed(self, place: Place, texts: dict[str, str]) -> None:
         start = len(self.document.passages)
@@ -178,16 +193,31 @@ class Reading:
                 self.document.add_passage(
                     Passage(text, signed=True), path, putter(place.value, key)
                 )
-        if is_signed(place.value):
+        if is_signed(place.value) and "role" not in place.value:  # a whole turn is never dropped
             self.signed.append((place, range(start, len(self.document.passages))))
 
-    def _metadata(self, place: Place) -> None:
+    def _named_values(self, place: Place) -> None:
         for member in place.members(["user_id"]):
-            if member.slot == "user_id":
+            if (place.slot, member.slot) == ("metadata", "user_id"):
                 self.identities.append(member)
+                continue
+            self.document.add_key(*member)
+            if isinstance(member.value, dict) and attachments.is_attachment(member.value):
+                self._object(member, prose=True)
             else:
-                self.document.add_key(*member)
                 self.document.add_value(*member, member.slot)
+
+    def _content(self, place: Place, prose: bool) -> None:
+        """A part that is not the dialect's is data, whose keys only look like the dialect's."""
+        for part in place.items() if isinstance(place.value, list) else [place]:
+            if isinstance(part.value, dict) and not self._is_part(part.value):
+                self.document.add_value(*part)
+            else:
+                self._walk(part, Kind.TEXT, prose)
+
+    def _is_part(self, part: Json) -> bool:
+        known = self._by_model or fields.PARTS.fullmatch(str(part.get("type")))
+        return "type" in part and bool(known or attachments.is_attachment(part))
 
     def _schema(self, place: Place, key: str = "") -> None:
         """Numbers are bounds here, except in the keywords that hold example data."""
@@ -223,18 +253,9 @@ class Reading:
 _TOP_LEVEL = {*KINDS, *fields.IDENTITIES}
 _SCHEMA = fields.SCHEMA_WORDS | fields.SCHEMA_MAPS | fields.SCHEMA_KEYWORDS | fields.SCHEMA_DATA
 _SCHEMA_SITE = ("http://json-schema.org/draft", "https://json-schema.org/draft")
+_CONTENT = ("content", "output", "result", "data")
 _WRAPPERS = ("file", "source", "image_url", "input_audio", "audio_url", "video_url")
 
 
 def _are_texts(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
-def _is_data(key: str, value: Any, kind: str) -> bool:
-    """A tool's input or result as JSON, whose keys only look like the dialect's."""
-    if key == "input":
-        return not isinstance(value, str)
-    if key not in ("content", "output", "result", "data"):
-        return False
-    first = value[0] if isinstance(value, list) and value else value
-    return isinstance(first, dict) and "type" not in first and kind != "shell_call_output"

@@ -136,3 +136,8 @@ def with_sentence(content: Any, sentence: str) -> Any:
 
 def is_json_format(value: Any) -> bool:
     return isinstance(value, dict) and value.get("type") in ("json_object", "json_schema")
+
+
+def kept_by_provider(path: str, way_out: str) -> Refusal:
+    message = f"{path} refers to text that the provider keeps. Send the history, or {way_out}."
+    return Refusal("unscannable_content", message, {"path": path})

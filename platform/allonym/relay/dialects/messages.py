@@ -4,8 +4,16 @@ import orjson
 
 from allonym.relay.answer import Answer
 from allonym.relay.body import Json, parse_exactly
-from allonym.relay.dialects.base import Dialect, Stream, is_json_format, with_sentence
+from allonym.relay.dialects.base import (
+    Dialect,
+    State,
+    Stream,
+    is_json_format,
+    kept_by_provider,
+    with_sentence,
+)
 from allonym.relay.errors import Refusal
+from allonym.relay.signed import is_signed
 from allonym.relay.sse import Event
 from anonymization.engine.document import dumps
 
@@ -18,6 +26,20 @@ class Messages(Dialect):
     preamble = "tools", "system"
     auth = "x-api-key", ""
     feature_headers = {"anthropic-version": "2023-06-01", "anthropic-beta": ""}
+
+    def state(self, body: Json, *, remembers: bool, named: bool) -> State:
+        """A sealed summary holds placeholders whose numbers only a thread can keep."""
+        for position, turn in enumerate([] if named else body["messages"]):
+            for block in turn["content"] if isinstance(turn.get("content"), list) else ():
+                if (
+                    isinstance(block, dict)
+                    and block.get("type") == "compaction"
+                    and is_signed(block)
+                ):
+                    raise kept_by_provider(
+                        f"messages[{position}]", "name a thread in X-Allonym-Thread"
+                    )
+        return State()
 
     def wants_json(self, body: Json) -> bool:
         config = body.get("output_config")

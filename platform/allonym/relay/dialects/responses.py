@@ -6,7 +6,14 @@ import orjson
 
 from allonym.relay.answer import Answer
 from allonym.relay.body import Json, parse_exactly
-from allonym.relay.dialects.base import Dialect, State, Stream, is_json_format, with_sentence
+from allonym.relay.dialects.base import (
+    Dialect,
+    State,
+    Stream,
+    is_json_format,
+    kept_by_provider,
+    with_sentence,
+)
 from allonym.relay.errors import Refusal, invalid
 from allonym.relay.fields import IDENTITIES
 from allonym.relay.sse import Event
@@ -52,12 +59,12 @@ class Responses(Dialect):
             raise invalid("'background' is not relayed: its answer could not be restored later.")
         for path, used in ("previous_response_id", previous), ("conversation", conversation):
             if used and not remembers:
-                raise _kept_by_provider(path, "turn on the project's conversation memory")
+                raise kept_by_provider(path, "turn on the project's conversation memory")
         items = body["input"] if isinstance(body.get("input"), list) else []
         for position, item in enumerate(items):
-            kept = item.get("type") in ("item_reference", "compaction") or item.keys() == {"id"}
+            kept = item.get("type") in ("item_reference", "compaction") or _is_bare_id(item)
             if kept and not (named or previous or conversation):
-                raise _kept_by_provider(f"input[{position}]", "name a thread in X-Allonym-Thread")
+                raise kept_by_provider(f"input[{position}]", "name a thread in X-Allonym-Thread")
         thread = f"conversation:{conversation}" if conversation else None
         return State(thread, previous, stored=remembers and body.get("store") is not False)
 
@@ -83,9 +90,8 @@ class Responses(Dialect):
         return Event(orjson.dumps(flat | self.error(refusal)), b"error")
 
 
-def _kept_by_provider(path: str, way_out: str) -> Refusal:
-    message = f"{path} refers to text that the provider keeps. Send the history, or {way_out}."
-    return Refusal("unscannable_content", message, {"path": path})
+def _is_bare_id(item: Json) -> bool:
+    return [key for key, value in item.items() if value is not None] == ["id"]
 
 
 def _restore_response(response: Json, answer: Answer, request: Json, *, note: bool = True) -> Json:
