@@ -28,9 +28,10 @@ from anonymization.training.topics import build_topics
 DEPTH = 6
 # The loss is also taken part of the way up, which makes the lower layers learn sooner.
 EXITS = (4, 6, 6)
-STEPS, WARM_UP_STEPS, DECAYING_SHARE = 14_000, 100, 0.5
+STEPS, WARM_UP_STEPS, DECAYING_SHARE = 11_500, 100, 0.35
 LEARNING_RATE = 2e-4
-OPERATING_POINTS = (0.3, 0.15, 0.4)
+# Persons, organizations, locations: a miss costs more than a wrong mask.
+OPERATING_POINTS = (0.1, 0.12, 0.3)
 
 
 class Batches(IterableDataset[Batch]):

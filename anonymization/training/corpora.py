@@ -57,7 +57,7 @@ def read_documents(path: Path) -> list[dict[str, Any]]:
 
 
 def read_corpus(path: Path) -> list[Example]:
-    """Every twentieth document is left out, to choose the operating points on."""
+    """Every twentieth document is left out, to measure on."""
     documents = read_documents(path)
     return [example_of(document) for row, document in enumerate(documents, 1) if row % 20]
 

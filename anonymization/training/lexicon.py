@@ -62,7 +62,8 @@ def build_traits(examples: Iterable[Example], english: Path, german: Path) -> Tr
 def packed(traits: Traits) -> Lexicon:
     keys, rows = np.unique(lexicon_keys(list(traits)), return_index=True)
     values = np.array(list(traits.values()), dtype=np.uint8)[rows]
-    return Lexicon(keys, values[:, : TRAITS // 2] << 4 | values[:, TRAITS // 2 :])
+    high, low = np.hsplit(values, 2)
+    return Lexicon(keys, (high << 4 | low).astype(np.uint8))
 
 
 def read_vectors(folder: Path) -> tuple[dict[str, int], NDArray[np.float32]]:
