@@ -46,7 +46,7 @@ def _is_key(value: str) -> bool:
 
 def _is_passphrase(value: str) -> bool:
     """Words with no grammar between them, unlike a hint such as "must be long"."""
-    grammar = re.search(r"(?i)passw|[=|,(\[#]|\.$|\b(?:be|must|too|zu|trop|non|nicht)\b", value)
+    grammar = re.search(r"(?i)passw|[=|,{(\[#]|\.$|\b(?:be|must|too|zu|trop|non|nicht)\b", value)
     listed = words("openers") | words("code") | words("function_words")
     return not grammar and listed.isdisjoint(spelling(value).split())
 
@@ -151,7 +151,11 @@ RULES = (
         after=_PASSWORD,
         check=_is_passphrase,
         examples=("password: ⟦correct horse battery staple⟧",),
-        near_misses=("password: at least twelve letters", "password: str | None"),
+        near_misses=(
+            "password: at least twelve letters",
+            "password: str | None",
+            "password: ${{ secrets.DB }}",
+        ),
     ),
     Rule(
         "password_in_prose",
