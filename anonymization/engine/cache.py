@@ -28,7 +28,7 @@ class LocalCache:
         with self._lock:
             for key, value in items.items():
                 if _size(value) <= self._items.maxsize:
-                    self._items[key] = value
+                    self._items[key] = bytes(memoryview(value))  # orjson's keep a 4 kB buffer
 
 
 def _size(value: bytes) -> int:
