@@ -42,7 +42,7 @@ bench: install
 fuzz: install
 	$(BIN)/pip install --quiet atheris
 	for target in sse document restorer; do \
-	    $(BIN)/python -m tests.fuzz $$target -max_total_time=$(or $(SECONDS),60) || exit; \
+	    $(BIN)/python -m tests.fuzz $$target -max_total_time=60 || exit; \
 	done
 
 # Pins the versions that .venv holds.

@@ -16,7 +16,6 @@ from benchmarks.rig.prompts import Prompts
 from benchmarks.rig.report import figure, hardware, heading, row
 
 SIZES = ((400, 40), (80_000, 3))  # characters, and calls
-PAGES = ("/admin/", "/admin/audit/auditlog/", "/admin/audit/routinglog/", "/admin/tenants/project/")
 
 Send = Callable[[Client, str], Awaitable[Reply]]
 
@@ -98,26 +97,6 @@ async def websocket_ms(endpoint: Endpoint, prompts: Prompts, size: int, calls: i
     return 1000 * median(times)
 
 
-async def time_pages(endpoint: Endpoint, password: str) -> None:
-    cookies = aiohttp.CookieJar(unsafe=True)
-    origin = f"http://127.0.0.1:{endpoint.port}"
-    async with aiohttp.ClientSession(origin, cookie_jar=cookies, raise_for_status=True) as session:
-        token = (await session.get("/admin/login/")).cookies["csrftoken"].value
-        form = {"username": "admin", "password": password, "csrfmiddlewaretoken": token}
-        await session.post("/admin/login/", data=form | {"next": "/admin/"})
-        heading("Admin page", "Median")
-        for page in PAGES:
-            times = []
-            for _ in range(5):
-                started = perf_counter()
-                response = await session.get(page)
-                await response.read()
-                times.append(perf_counter() - started)
-                if "login" in response.url.path:
-                    raise RuntimeError("Not signed in")
-            row(page, figure(1000 * median(times), " ms"))
-
-
 async def time_interfaces(endpoint: Endpoint) -> None:
     prompts = {language: Prompts(language) for language in ("en", "de")}
     heading("Interface", *(f"{size:,} characters" for size, _ in SIZES))
@@ -132,10 +111,8 @@ async def time_interfaces(endpoint: Endpoint) -> None:
 
 
 def main() -> None:
-    with installation.serving() as (ours, _, endpoint):
-        password = ours.run("admin", "create", "admin")
+    with installation.serving() as (_, _, endpoint):
         uvloop.run(time_interfaces(endpoint))
-        uvloop.run(time_pages(endpoint, password))
     print(f"\n{hardware()}")
 
 
