@@ -36,6 +36,7 @@ def write_corpus(path: Path, megabytes: float) -> None:
 
 class Bench:
     def __init__(self, server: Service, endpoint: Endpoint, session: aiohttp.ClientSession) -> None:
+        self._server = server
         self._pids = server.process.pid, server.children()[0]
         self._client, self._session, self._prompts = Client(endpoint), session, Prompts()
 
@@ -58,6 +59,9 @@ class Bench:
         times = [await self.ask(), await self.ask()]
         while not task.done():
             times.append(await self.ask())
+        if self._pids[1] not in self._server.children():
+            lines = self._server.log.read_text().splitlines()
+            raise RuntimeError(f"The worker ended: {[x for x in lines if 'error' in x][-5:]}")
         latency = median(times), quantiles(times, n=20, method="inclusive")[-1]
         row(
             name,
