@@ -5,13 +5,15 @@ from functools import cache
 
 from anonymization.engine.entity_types import NAMES
 from anonymization.engine.finds import Find
-from anonymization.engine.vocabulary import listed, spelling, words
+from anonymization.engine.vocabulary import is_common, listed, spelling, words
 
 # A name goes on over one line end, as in wrapped mail, but not into the next cell or paragraph.
 _BREAK = re.compile(r"[|\t;<>]|\n[ \r]*\n|\" ?[,:] ?\"")
 _CORE = re.compile(r"[^\W_](?:.*[^\W_])?[\u0300-\u036f+#]*", re.DOTALL)
 _POSSESSIVE = re.compile(r"['’`][sS]$")
 _FIRST_WORD = re.compile(r"([^\W\d_]+(?:\.(?:ssa|ra|na|m[oa]))?)(?:\.[\s-]*|[,\s]+)")
+_BEFORE_A_NAME = re.compile(r"([^\W\d_]+) (?=[A-ZÀ-Ý])")
+_AFTER_A_FULL_NAME = re.compile(r"[A-ZÀ-Ý]\S+ [A-ZÀ-Ý]\S+( ([a-z]+))")
 _FIELD_LABEL = re.compile(r"([^:\n]{1,30}):\s*")
 _ELISION = re.compile(r"(?:[dl]|qu|dell|dall|all|nell|sull)['’](?=[A-ZÀ-Ý])")
 _LAST_WORD = re.compile(r"\s(?:([a-zü]{1,5})|(?:sull|nell|all)['’][a-z]+)$")
@@ -69,6 +71,8 @@ def _past_prefix(text: str, start: int, end: int, entity_type: str) -> int:
     if entity_type != "PERSON":
         elision = _ELISION.match(text, start, end)
         return elision.end() if elision else start
+    if (verb := _BEFORE_A_NAME.match(text, start)) and spelling(verb[1]) in words("requests"):
+        return min(verb.end(), end)
     if first:
         word = spelling(first[1])
         dotted = text[first.end(1)] == "." and word in words("dotted_titles")
@@ -82,6 +86,9 @@ def _before_suffix(text: str, start: int, end: int, entity_type: str) -> int:
     for ending in endings:
         if suffix := ending.search(text, max(start + 1, end - 24), end):
             return suffix.start()
+    after = _AFTER_A_FULL_NAME.fullmatch(text, start, end) if entity_type == "PERSON" else None
+    if after and is_common(after[2]):
+        return after.start(1)
     last = _LAST_WORD.search(text, max(start, end - 24), end)
     return last.start() if last and (last[1] is None or _is_function_word(last[1])) else end
 

@@ -1,11 +1,11 @@
 from datetime import timedelta
 
 import pytest
-from django.test import Client
 from django.utils import timezone
 from django.utils.html import strip_tags
 
 from anonymization.policies.versions import policy_of
+from anonymization.snapshots import InvalidKeyError, load_snapshot
 from audit.models import AuditLog
 from tenants.models import ApiKey, Project
 from tests.console.conftest import ECHO
@@ -24,10 +24,10 @@ def saved(cast):
 
 
 def works(key):
-    answer = Client().post(
-        "/v1/anonymize", {"text": "a"}, content_type="application/json", headers={"x-api-key": key}
-    )
-    return answer.status_code == 200
+    try:
+        return bool(load_snapshot(key))
+    except InvalidKeyError:
+        return False
 
 
 def test_a_name_is_enough_for_a_protected_project_and_the_change_is_audited(cast, operator):

@@ -141,3 +141,18 @@ def test_everyday_words_are_common_and_ordinary_names_are_not():
     assert all(map(is_common, ["lease", "THE", "Rechnung", "STRASSE", "toujours", "grazie"]))
     names = "Smith Brown Taylor Müller Schneider Fischer Martin Dubois Rossi Anna Peter Marie Julia"
     assert not any(map(is_common, names.split()))
+
+
+@pytest.mark.parametrize(
+    ("text", "end", "names"),
+    [
+        ("Pay Wren Halloway", 17, ["Wren Halloway"]),
+        ("Ask Wren Halloway", 3, []),
+        ("Priya Oakhurst paid", 19, ["Priya Oakhurst"]),
+        ("Sue Oakhurst", 12, ["Sue Oakhurst"]),
+        ("John brown", 10, ["John brown"]),
+    ],
+)
+def test_a_verb_beside_a_name_stays_in_clear(text, end, names):
+    finds = trim(text, Find(0, end, "PERSON", 1.0, "tagger"))
+    assert [text[find.start : find.end] for find in finds] == names
