@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 NO_REVISION = 0  # a corpus with anything to score is past it
 
 
-class Corpus(models.Model):
+class Corpus(models.Model):  # type: ignore[django-manager-missing]
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+")
     name = models.CharField(max_length=100)
     is_generated = models.BooleanField(default=False, editable=False)
@@ -146,7 +146,7 @@ class StoredDocument(models.Model):
         return f"document {self.pk}"
 
 
-class Run(models.Model):
+class Run(models.Model):  # type: ignore[django-manager-missing]
     class Status(models.TextChoices):
         RUNNING = "running"
         DONE = "done"

@@ -14,7 +14,7 @@ from tenants.models import Project, Tenant
 from tenants.models.base import Configured
 
 
-class StoredPolicy(Configured):
+class StoredPolicy(Configured):  # type: ignore[django-manager-missing]
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="policies")
     name = models.CharField(max_length=100)
     version = models.PositiveIntegerField(default=0, editable=False)  # the live one's number

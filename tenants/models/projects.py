@@ -16,7 +16,7 @@ from tenants.models.tenants import Tenant
 DEFAULT_FLOOR = 4
 
 
-class Project(Configured, RateLimited):
+class Project(Configured, RateLimited):  # type: ignore[django-manager-missing]
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="projects")
     slug = models.CharField(
         max_length=50,

@@ -8,7 +8,7 @@ from django_scopes import ScopedManager
 from tenants.models.base import TIER_CHOICES, Configured, Credential, validate_slug
 
 
-class Tenant(Configured):
+class Tenant(Configured):  # type: ignore[django-manager-missing]
     slug = models.CharField(
         max_length=50,
         unique=True,

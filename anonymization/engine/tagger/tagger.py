@@ -22,6 +22,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 ANY_LETTER = regex.compile(r"\p{L}")
 CHECK_SECONDS = 0.02
+SHORT_CHARACTERS = 500
 KNOWN_ANSWERS = {
     "Yesterday Marianne Okafor moved to Lucerne.": [(10, 25, "PERSON"), (35, 42, "LOCATION")],
     "Please summarize the attached report in three sentences.": [],
@@ -67,6 +68,13 @@ class Tagger:
     def _read(self, texts: list[str], check: Callable[[], None]) -> Iterator[Block]:
         """Blocks with their outputs, in order. Later ones are encoded while earlier ones run."""
         size = sum(map(len, texts))
+        if size <= SHORT_CHARACTERS:  # handing so little to another thread costs more than it saves
+            for blocks in rounds_of(texts, self._encoder):
+                for batch in batches_of(blocks):
+                    check()
+                    self._run(batch)
+                yield from blocks
+            return
         running: deque[tuple[list[Block], list[Future[None]]]] = deque()
 
         def oldest() -> list[Block]:

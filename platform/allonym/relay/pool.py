@@ -42,7 +42,7 @@ class _Lane:
 
 # Requests queue with others of their size, so a question never waits behind a book.
 _LANES = (
-    _Lane(8 << 10, 8 * _CORES, _CORES << 19),
+    _Lane(8 << 10, 3 * _CORES, _CORES << 19),
     _Lane(256 << 10, 2 * _CORES, 3 * _CORES << 19),
     _Lane(float("inf"), 2, 16 << 20),
 )
