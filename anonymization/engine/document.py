@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -12,14 +12,13 @@ from anonymization.engine.engine import Masked
 from anonymization.engine.mapping import Mapping
 from anonymization.engine.passages import Passage
 from anonymization.engine.restorer import Form, restore
-from anonymization.engine.rewriting import Edit, splice
+from anonymization.engine.rewriting import splice
 
 Holder = dict[str, Any] | list[Any]
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 _IDENTIFYING_NUMBER = re.compile(r"-?[0-9]{4,}(?:\.0|\.[0-9]{4})?")
 _LONGEST_PATH = 200
-_DEEPEST_STRING = 8  # JSON in a string in JSON ...; below that it is read as text
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +43,14 @@ class _Value:
     token: json_text.Token
     text: str
     content: "int | list[_Value]"
+
+
+class _Change(NamedTuple):
+    start: int
+    end: int
+    new: str
+    value: str  # what was found, with no escapes
+    depth: int  # the JSON strings around it in this text
 
 
 class Document:
@@ -91,7 +98,7 @@ class Document:
     def write(self, masked: Masked) -> None:
         """Rewrites the values in place. What holds no find is not touched."""
         for text, content, put in self._slots:
-            if edits := list(self._edits(text, content, masked)):
+            if edits := [change[:3] for change in self._changes(text, content, masked)]:
                 put(splice(text, edits))
         changes: dict[int, tuple[dict[str, Any], dict[str, str]]] = {}
         for holder, change in self._renamed:
@@ -106,7 +113,7 @@ class Document:
 
     def _read(self, text: str, path: str, key: str | None, depth: int) -> int | list[_Value]:
         """With no `key`, the text is itself a key."""
-        if depth >= _DEEPEST_STRING or not json_text.is_json(text):
+        if depth >= json_text.DEEPEST_STRING or not json_text.is_json(text):
             return self._append(Passage(text, _words(key or ""), is_key=key is None), path)
         values = []
         for position, token in enumerate(json_text.tokens(text)):
@@ -118,24 +125,31 @@ class Document:
                 values.append(_Value(token, inner, content))
         return values
 
-    def _edits(self, text: str, content: int | list[_Value], masked: Masked) -> Iterator[Edit]:
+    def _changes(self, text: str, content: int | list[_Value], masked: Masked) -> Iterator[_Change]:
         if isinstance(content, int):
-            yield from ((find.start, find.end, new) for find, new in masked.replacements[content])
+            # JSON that is cut short is masked as text, but its strings count when it is restored.
+            strings, position = json_text.OpenStrings(), 0
+            for find, new in masked.replacements[content]:
+                strings.unread.append(text[position : find.start])
+                position = find.end
+                yield _Change(
+                    find.start, find.end, new, text[find.start : find.end], strings.count()
+                )
             return
         for value in content:
-            if not (edits := list(self._edits(value.text, value.content, masked))):
+            if not (changes := list(self._changes(value.text, value.content, masked))):
                 continue
             start, end, kind, _ = value.token
             if kind == "number":
-                yield start, end, f'"{json_text.escape(splice(value.text, edits))}"'
+                quoted = f'"{json_text.escape(splice(value.text, [c[:3] for c in changes]))}"'
+                yield _Change(start, end, quoted, "", 0)
                 continue
             decoded = json_text.unescape(text[start:end])
-            for inner_start, inner_end, new in edits:
-                left, right = decoded.original_span(inner_start, inner_end)
-                if right - left != inner_end - inner_start:
-                    typed = text[start + left : start + right]
-                    masked.mapping.escaped.setdefault(value.text[inner_start:inner_end], typed)
-                yield start + left, start + right, json_text.escape(new)
+            for inner_start, inner_end, new, found, depth in changes:
+                left, right = (start + at for at in decoded.original_span(inner_start, inner_end))
+                if found and text[left:right] != found:
+                    masked.mapping.note_spelling(found, depth + 1, text[left:right])
+                yield _Change(left, right, json_text.escape(new), found, depth + 1)
 
 
 def putter(holder: Holder, slot: Any) -> Callable[[Any], None]:

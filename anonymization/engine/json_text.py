@@ -9,6 +9,8 @@ import orjson
 
 from anonymization.engine.rewriting import Rewritten
 
+DEEPEST_STRING = 8  # JSON in a string in JSON ...; below that it is read as text
+
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TOKEN = re.compile(rf"({_STRING})(\s*+:)?|(-?[0-9][0-9.eE+-]*+)|([{{\[])|[}}\]]")
 _HEX = "[0-9a-fA-F]"
@@ -16,6 +18,8 @@ _HIGH = rf"\\u[dD][89abAB]{_HEX}{{2}}"
 _ESCAPE = re.compile(rf'{_HIGH}\\u[dD][c-fC-F]{_HEX}{{2}}|\\u{_HEX}{{4}}|\\["\\/bfnrt]')
 _ESCAPE_OR_START = re.compile(rf"\\(?:u{_HEX}{{0,3}})?\Z|\\.", re.DOTALL)
 _OPENING = re.compile(r'\s*[{\["]')
+_TO_QUOTE = re.compile(r'(?:[^"\\]++|\\.)*+"', re.DOTALL)
+_TO_FIRST_STRING = re.compile(r'\s*[{\[](?:[\s\d{\[,.eE+-]|[}\]]+,|true|false|null)*+"')
 _GENERIC_KEYS = frozenset(
     {"id", "number", "no", "nr", "value", "raw", "code", "date", "home", "work", "primary"}
 )
@@ -81,3 +85,29 @@ def whole_escapes(raw: str) -> int:
         if match.end() == len(raw) and (match[0] == "\\" or match[0][1] == "u"):
             return match.start()
     return len(raw)
+
+
+class OpenStrings:
+    """How many JSON strings, one inside the other, are open where an unfinished text ends.
+
+    Reads the text only when it is asked, which is never in the middle of an escape.
+    """
+
+    def __init__(self, *, is_json: bool = False, room: int = DEEPEST_STRING) -> None:
+        self.unread: list[str] = []
+        self._is_json: bool | None = is_json or None
+        self._room = room
+        self._inner: OpenStrings | None = None
+
+    def count(self) -> int:
+        raw, position = "".join(self.unread), 0
+        self.unread.clear()
+        if self._is_json is None:
+            self._is_json = bool(self._room and _TO_FIRST_STRING.match(raw))
+        while self._is_json and (match := _TO_QUOTE.match(raw, position)):
+            self._inner = None if self._inner else OpenStrings(room=self._room - 1)
+            position = match.end()
+        if not self._inner:
+            return 0
+        self._inner.unread.append(unescape(raw[position:]).text)
+        return 1 + self._inner.count()

@@ -37,7 +37,8 @@ class Mapping:
         self.types: set[str] = set()
         self.entities = Entities()
         self.counters: dict[str, int] = {}  # where the search for a free number or letter resumes
-        self.escaped: dict[str, str] = {}  # a value as the JSON that it came from spelt it
+        # A value as the JSON that it came from spelt it, by the number of strings around it.
+        self.escaped: dict[str, dict[int, str]] = {}
         self._clues: dict[str, str] = {}  # a folded value or a word of a name, and the value
         self._sorted: list[str] = []
         self._finder: StandInFinder | None = None
@@ -71,6 +72,10 @@ class Mapping:
             return list(self.by_value.values())
         text = "\0".join(map(folded, texts))
         return [self.by_value[value] for clue, value in self._clues.items() if clue in text]
+
+    def note_spelling(self, value: str, depth: int, typed: str) -> None:
+        """The first one stands. A copy of the mapping shares the old table, so it is replaced."""
+        self.escaped[value] = {depth: typed} | self.escaped.get(value, {})
 
     def reserve(self, text: str) -> None:
         if self.is_free(text):

@@ -15,7 +15,7 @@ _LONGEST_FORM = 128
 _TAILS = re.compile(r"(?=((?:\\?\[[\w\\ ]*|\\|(?<!\w)[A-Z][A-Z0-9_\\]*)\Z))", re.ASCII)
 _COULD_MATTER = re.compile(r"[\[\\A-Z]")
 _CODE_MARK = re.compile(r"`+|\n\n")
-_JSON_START = re.compile(r'\s*(?:\[\s*)*[{\[]\s*"')
+_NEEDS_ESCAPE = re.compile(r'["\\\0-\x1f]')
 
 
 class Form(Enum):
@@ -59,19 +59,17 @@ class Restorer:
         self._stand_ins = mapping.stand_in_finder()
         self._held = ""
         self._before = " "  # the last character that was let through
-        self._opening = ""
+        self._strings = json_text.OpenStrings(is_json=self._is_json)
 
     def feed(self, chunk: str) -> str:
         """Holds back only what can still become a placeholder that was issued."""
-        if len(self._opening) < _LONGEST_FORM:
-            self._opening += chunk[:_LONGEST_FORM]
         if self._held or self._stand_ins or _COULD_MATTER.search(chunk):
             return self._release(self._held + chunk, final=False)
         self._passed(chunk)
+        self._strings.unread.append(chunk)
         return chunk
 
     def finish(self, chunk: str = "") -> str:
-        self._opening += chunk[:_LONGEST_FORM]
         return self._release(self._held + chunk, final=True)
 
     def _release(self, raw: str, *, final: bool) -> str:
@@ -83,9 +81,10 @@ class Restorer:
             cut, edits = self._edits(decoded.text, final)
             cut = decoded.original_span(cut, cut + 1)[0]
             edits = [(*decoded.original_span(start, end), new) for start, end, new in edits]
-        self._held = raw[cut:]
+        decided, self._held = raw[:cut], raw[cut:]
+        edits = list(self._spelt(decided, edits))
         self.edits += edits
-        return splice(raw[:cut], edits)
+        return splice(decided, edits)
 
     def _edits(self, fresh: str, final: bool) -> tuple[int, list[Edit]]:
         """How much of the text is decided, and the edits in that part."""
@@ -104,7 +103,7 @@ class Restorer:
             if not (altered and form[0].isupper()) or (self._code and not self._code.inside()):
                 self.hits.append(Hit(start - 1, end - 1, entry))
                 self.repaired += altered
-                edits.append((start - 1, end - 1, self._spelt(entry)))
+                edits.append((start - 1, end - 1, entry.value))
             self._passed(form)
         self._passed(text[position:cut])
         return cut - 1, edits
@@ -151,12 +150,18 @@ class Restorer:
                     return start
         return cut
 
-    def _spelt(self, entry: Entry) -> str:
-        as_typed = self._mapping.escaped.get(entry.value)
-        if self._is_json:
-            return as_typed or json_text.escape(entry.value)
-        looks_like_json = as_typed and self._form is Form.PROSE and _JSON_START.match(self._opening)
-        return as_typed if as_typed and looks_like_json else entry.value
+    def _spelt(self, raw: str, edits: list[Edit]) -> Iterator[Edit]:
+        """Prose that only looks like JSON is escaped where the value came from JSON itself."""
+        position = 0
+        for start, end, value in edits:
+            as_typed, spelling = self._mapping.escaped.get(value, {}), value
+            if as_typed or (self._is_json and _NEEDS_ESCAPE.search(value)):
+                self._strings.unread.append(raw[position:start])
+                position = start
+                for depth in range(1, 1 + max(self._strings.count(), self._is_json)):
+                    spelling = as_typed.get(depth) or json_text.escape(spelling)
+            yield start, end, spelling
+        self._strings.unread.append(raw[position:])
 
     def _passed(self, text: str) -> None:
         if text:

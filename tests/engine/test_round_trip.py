@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from anonymization.engine.document import Document
 from anonymization.engine.engine import Engine
 from anonymization.engine.finds import Find
+from anonymization.engine.normalizing import normalize
 from anonymization.engine.policy import Policy
 from anonymization.engine.restorer import Form, Restorer, restore
 from tests.engine.stubs import Stub, engine_with, first_of, mask
@@ -104,3 +105,26 @@ def test_json_in_a_string_stays_json_and_comes_back(value, ascii_only, sizes):
     document.write(masked)
     assert "odile.brankov" not in json.dumps(json.loads(holder[0]))
     assert "".join(streamed(masked.mapping, holder[0], sizes, Form.ARGUMENTS)) == original
+
+
+@settings(max_examples=100)
+@given(
+    value=st.sampled_from(list(VALUES)),
+    layers=st.lists(st.booleans(), min_size=1, max_size=4),
+    whole=st.booleans(),
+    form=st.sampled_from(Form),
+    sizes=SIZES,
+)
+def test_a_value_comes_back_as_typed_from_any_depth_of_json(value, layers, whole, form, sizes):
+    """Inner JSON that is cut short is masked as text, escapes and all."""
+    original = json.dumps([1, {"who": value}], ensure_ascii=layers[0])
+    original = original if whole else original[:-2]
+    for ascii_only in (*layers[1:], False):
+        original = json.dumps({"first": '"', "body": original}, ensure_ascii=ascii_only)
+    holder, document = [original], Document()
+    document.add_value(holder, 0)
+    seen = value if whole else normalize(json.dumps(value)[1:-1]).text
+    masked = engine_with(first_of({seen: "PERSON"})).mask(document.passages)
+    document.write(masked)
+    assert "[PERSON_1]" in holder[0]
+    assert "".join(streamed(masked.mapping, holder[0], sizes, form)) == original

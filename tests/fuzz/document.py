@@ -43,15 +43,15 @@ def leaves(value: object) -> list:
     return [value]
 
 
-def escaping_is_ambiguous(original: list, mapping: Mapping, data: bytes) -> bool:
-    """A value with a quote or backslash is escaped once, and only in a string that is JSON.
+def escaping_is_ambiguous(original: list, mapping: Mapping, raw: bytes) -> bool:
+    """Whether a text that may be a quotation or a JSON string holds a quote or backslash.
 
-    That is wrong two strings deep, and where it was masking that made a string valid JSON.
+    The same goes for broken JSON that masking mends.
     """
     if not any('"' in entry.value or "\\" in entry.value for entry in mapping.entries):
         return False
-    nested = sum(map(data.count, b"\2\3\4")) > 1
-    return nested or any(re.match(r'\s*["{[]', str(leaf)) for leaf in original)
+    quoted = re.search(rb'"\\+"', raw)
+    return bool(quoted) or any(re.match(r'\s*["{[]', str(leaf)) for leaf in original)
 
 
 def check(data: bytes) -> None:
@@ -67,5 +67,5 @@ def check(data: bytes) -> None:
         sent = json.loads(dumps(holder))
         assert not any(IN_CLEAR.search(leaf) for leaf in leaves(sent) if isinstance(leaf, str))
         original = leaves(json.loads(raw))
-        if not escaping_is_ambiguous(original, masked.mapping, data):
+        if not escaping_is_ambiguous(original, masked.mapping, raw):
             assert leaves(restore_value(masked.mapping, sent)) == original

@@ -98,6 +98,16 @@ def test_arguments_stay_valid_json_and_calls_stay_apart(talk, provider, detect_w
     assert [arguments for _, _, arguments in heard.calls] == expected
 
 
+def test_json_inside_an_argument_stays_valid_json(talk, provider, detect_with):
+    detect_with(first_of(AWKWARD))
+    written = {"body": '{"who":"[PERSON_1]","at":"[ADDRESS_1]"}', "note": '"[PERSON_1]" asked'}
+    provider.script.append(Say(calls=[("post", json.dumps(written))], piece=1))
+    person, address = AWKWARD
+    [(_, _, arguments)] = talk.say(f"{person} of {address}").calls
+    assert json.loads(arguments["body"]) == {"who": person, "at": address}
+    assert arguments["note"] == f'"{person}" asked'
+
+
 def test_json_mode_content_stays_valid_json(talk, provider, detect_with):
     detect_with(first_of(AWKWARD))
     provider.script.append(Say('{"who":"[PERSON_1]","at":"[ADDRESS_1]","n":1.10}', piece=1))
