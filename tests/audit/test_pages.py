@@ -10,6 +10,7 @@ import httpx2
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
+from kombu.exceptions import OperationalError
 
 from allonym.console.trail import lists
 from audit import tasks, verifications, writer
@@ -226,6 +227,17 @@ def test_the_button_checks_an_uploaded_checkpoint(cast):
             for table in "audit_log", "audit_seal", "audit_unsealed":
                 sql(f"DELETE FROM {table} WHERE tenant = %s", cast.tenant.slug)
         assert "seal 1: removed since the checkpoint" in verify_with(checkpoint)
+
+
+def test_the_api_says_when_no_worker_can_be_asked(api, firm, monkeypatch):
+    def refuse(*given):
+        raise OperationalError
+
+    monkeypatch.setattr(verifications, "QUICK_ROWS", 1)
+    monkeypatch.setattr(tasks.verify, "delay", refuse)
+    answer = api.post("verify/")
+    assert (answer.status_code, answer.json()["error"]["code"]) == (503, "queue_unavailable")
+    assert verifications.running(firm.tenant.slug) is None
 
 
 def test_a_large_trail_is_verified_by_a_worker_with_progress(cast, monkeypatch):

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core import exceptions as django
 from django.http import Http404
+from kombu.exceptions import OperationalError as QueueError
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -56,6 +57,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, EngineError):
         status = 503 if error.code == "detection_unavailable" else 422
         return _problem(status, error.code, str(error))
+    if isinstance(error, QueueError):
+        return _problem(503, "queue_unavailable", "The task queue cannot be reached.")
     if isinstance(error, Http404 | django.ObjectDoesNotExist):
         error = exceptions.NotFound()
     if response := exception_handler(error, context):
