@@ -10,9 +10,11 @@ import socket
 import tempfile
 import threading
 from multiprocessing.process import BaseProcess
+from typing import Any
 
 import uvicorn
 from django.conf import settings
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from uvicorn.supervisors import Multiprocess
 
 from allonym.logs import capture_uncaught
@@ -45,6 +47,7 @@ def run(listener: socket.socket, workers: int) -> bool:
         server_header=False,
         proxy_headers=bool(settings.TRUSTED_PROXIES),
         forwarded_allow_ips=settings.TRUSTED_PROXIES,
+        ws=_DrainingSocket,
         ws_max_size=settings.MAX_REQUEST_BYTES,
         timeout_keep_alive=75,  # longer than proxies keep an idle connection, so they close first
         timeout_graceful_shutdown=settings.SHUTDOWN_SECONDS,
@@ -82,6 +85,16 @@ def _run_several(config: uvicorn.Config, listener: socket.socket) -> bool:
         supervisor = _Supervisor(config, [listener])
         supervisor.run()
     return supervisor.asked_to_stop
+
+
+class _DrainingSocket(WebSocketsSansIOProtocol):
+    def shutdown(self) -> None:
+        """Leaves the closing to the consumer, where uvicorn would cut its streams."""
+        if self.handshake_complete and self.initial_response is None and not self.close_sent:
+            message: Any = {"type": "websocket.drain"}
+            self.queue.put_nowait(message)
+        else:
+            super().shutdown()
 
 
 class _Supervisor(Multiprocess):

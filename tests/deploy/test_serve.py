@@ -8,10 +8,11 @@ import sqlite3
 from pathlib import Path
 from urllib.request import Request, urlopen
 
+import aiohttp
 import pytest
 
 from benchmarks.rig import traffic
-from benchmarks.rig.client import Client, Endpoint
+from benchmarks.rig.client import Client, Endpoint, chat_request
 from benchmarks.rig.installation import Installation
 from benchmarks.rig.processes import Provider, status_of, wait_until
 from tests.deploy.demo import check_demo, printed
@@ -100,6 +101,30 @@ def test_after_kill_9_no_process_is_left_and_every_sent_call_has_its_row(
     counts = traffic.reckon(installation, provider)
     assert counts.sent > 0
     assert (counts.without_audit_row, counts.leaked, counts.values_in_logs) == (0, 0, 0)
+
+
+def test_a_websocket_is_closed_after_sigterm_once_its_stream_has_ended(installation, endpoint):
+    async def frames_across_the_signal(server):
+        url, headers = f"http://127.0.0.1:{server.port}/ws/v1/chat", {"x-api-key": endpoint.key}
+        request = {"type": "request", "body": chat_request("Hello", "pause-20", stream=True)}
+        async with (
+            aiohttp.ClientSession() as session,
+            session.ws_connect(url, headers=headers) as busy,
+            session.ws_connect(url, headers=headers) as idle,
+        ):
+            await busy.send_json(request | {"id": "early"})
+            assert [(await busy.receive_json())["type"] for _ in "12"] == ["ready", "start"]
+            server.process.terminate()
+            assert [frame.json()["type"] async for frame in idle] == ["ready"]
+            await busy.send_json(request | {"id": "late"})
+            frames = [frame.json() async for frame in busy]
+            assert idle.close_code == busy.close_code == 1012
+            return [(f["id"], f["type"]) for f in frames if f["type"] != "chunk"]
+
+    with installation.server() as server:
+        frames = asyncio.run(frames_across_the_signal(server))
+        assert frames == [("late", "error"), ("early", "done")]
+        assert server.process.wait(20) == 0
 
 
 def test_a_stream_finishes_after_sigterm_while_new_calls_are_turned_away(first_start, endpoint):

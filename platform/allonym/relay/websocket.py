@@ -23,7 +23,7 @@ from anonymization.engine.document import dumps
 MOST_AT_ONCE = 32
 _SECONDS_TO_AUTHENTICATE = 10
 _LONGEST_ID = 128
-_UNAUTHORIZED = 4401
+_UNAUTHORIZED, _RESTARTING = 4401, 1012
 
 
 class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -33,8 +33,8 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def connect(self) -> None:
         self._headers = headers_of(self.scope)
         self._calls: dict[str, asyncio.Task[None]] = {}
-        self._known = False
-        self._patience = asyncio.create_task(self._close_if_unknown())
+        self._known = self._draining = False
+        self._closer = asyncio.create_task(self._close_if_unknown())
         if self.scope["query_string"]:
             await self.close()  # a key in a URL ends up in logs, so no query is taken
             return
@@ -43,11 +43,17 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self._authenticate()
 
     async def websocket_disconnect(self, message: Message) -> None:
-        tasks = [self._patience, *self._calls.values()]
+        tasks = [self._closer, *self._calls.values()]
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
         raise StopConsumer
+
+    async def websocket_drain(self, message: Message) -> None:
+        """The server is stopping. Requests that have begun may finish."""
+        self._draining = True
+        self._closer.cancel()
+        self._closer = asyncio.create_task(self._close_when_idle())
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         raw, call_id = bytes_data or (text_data or "").encode(), None
@@ -75,6 +81,8 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
             raise invalid("'type' must be 'request' or 'cancel'.")
         elif call_id in self._calls:
             raise invalid("A request with this 'id' is still running.")
+        elif self._draining:
+            raise Refusal("overloaded", "This server is stopping. Connect again.")
         elif len(self._calls) >= MOST_AT_ONCE:
             raise Refusal("overloaded", f"A socket runs {MOST_AT_ONCE} requests at once.")
         else:
@@ -114,6 +122,11 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         await asyncio.sleep(_SECONDS_TO_AUTHENTICATE)
         if not self._known:
             await self.close(_UNAUTHORIZED)
+
+    async def _close_when_idle(self) -> None:
+        if self._calls:
+            await asyncio.wait(self._calls.values())
+        await self.close(_RESTARTING)
 
 
 def _id_of(frame: body.Json) -> str:
