@@ -4,6 +4,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+import orjson
 from cachetools import LRUCache
 
 _ENTRY_OVERHEAD = 300  # bytes that the key and the bookkeeping take
@@ -28,7 +29,12 @@ class LocalCache:
         with self._lock:
             for key, value in items.items():
                 if _size(value) <= self._items.maxsize:
-                    self._items[key] = bytes(memoryview(value))  # orjson's keep a 4 kB buffer
+                    self._items[key] = value
+
+
+def packed(value: object) -> bytes:
+    """JSON to be cached. It is copied, since orjson's own result holds on to a 4 kB buffer."""
+    return bytes(memoryview(orjson.dumps(value, default=tuple)))
 
 
 def _size(value: bytes) -> int:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import orjson
 
 from anonymization.engine.allow_presets import cleared
-from anonymization.engine.cache import Cache
+from anonymization.engine.cache import Cache, packed
 from anonymization.engine.deadline import Deadline
 from anonymization.engine.entity_types import NAMES
 from anonymization.engine.errors import DetectionError
@@ -54,9 +54,7 @@ class Detector:
         if unread := [item for item in keys if item not in results]:
             results.update(zip(unread, self._read(unread, deadline), strict=True))
             if self._cache:
-                self._cache.set_many(
-                    {keys[item]: orjson.dumps(results[item], default=tuple) for item in unread}
-                )
+                self._cache.set_many({keys[item]: packed(results[item]) for item in unread})
         found = ((p, results[p.text, p.context]) for p in passages)
         return [in_key(p, finds) if p.is_key and finds else finds for p, finds in found]
 

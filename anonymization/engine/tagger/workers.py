@@ -19,7 +19,8 @@ class Workers:
 
     def submit(self, task: Task, job_size: int) -> Future[None]:
         future: Future[None] = Future()
-        self._waiting.put((job_size, next(self._arrivals), task, future))
+        # Jobs of about one size go in order of arrival, or the longest of them would never run.
+        self._waiting.put((job_size.bit_length(), next(self._arrivals), task, future))
         return future
 
     def _work(self) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from allonym.relay.reading import Reading
+from anonymization.engine.cache import packed
 from anonymization.engine.engine import Engine, Masked
 from anonymization.engine.finds import Find
 from anonymization.engine.passages import Passage
@@ -78,12 +79,12 @@ class History:
             for index, finds in enumerate(masked.finds[:count])
             if finds
         }
-        return {self._chain[-1]: orjson.dumps((count, proofs), default=tuple)}
+        return {self._chain[-1]: packed((count, proofs))}
 
     def proof_of_answer(self, texts: Iterable[Written]) -> dict[bytes, bytes]:
         proofs = {}
         for passage, restored in texts:
-            proof = orjson.dumps(_restored_spans(passage.text, restored), default=tuple)
+            proof = packed(_restored_spans(passage.text, restored))
             replayed = passage._replace(text=restored.text)
             written_key, restored_key = self._keys(replayed, "".join(self._asked[-1:]))
             proofs[written_key] = proof
