@@ -81,14 +81,16 @@ class Encoder:
 
     def encode(self, text: str) -> Encoded:
         """Each distinct word is worked out once. Nothing of the text is kept between calls."""
-        matches = WORD.findall(text)
+        matches = WORD.findall(text, concurrent=False)
         while matches and not _bare(matches[-1]):
             matches.pop()
         rows: dict[str, int] = {}
         row = np.array([rows.setdefault(match, len(rows)) for match in matches], dtype=np.int64)
         words = [_bare(match) for match in rows]
         shapes = [shape_of(word) for word in words]
-        pieces = list(map(self._piece_ids, words, shapes))
+        # In one call: each gives up the interpreter lock, and has to queue to get it back.
+        found = self._pieces.encode(list(map(_as_read, words, shapes)), num_threads=1)
+        pieces = list(map(_piece_ids, found, shapes))
         widths, lengths, counts = (
             np.fromiter(map(len, items), np.int64, len(rows)) for items in (rows, words, pieces)
         )
@@ -110,22 +112,24 @@ class Encoder:
         ids = ids[(np.cumsum(counts) - counts)[piece_row] + place]
         return Encoded(ends - lengths[row], ends, first_piece, ids, features)
 
-    def _piece_ids(self, word: str, shape: Shape) -> list[int]:
-        if shape >= Shape.LINE_BREAK:
-            return [CLOSE]
-        if shape == Shape.UPPER and len(word) > 3:
-            word = (
-                word.title()
-            )  # Capitals fall apart into single letters; the shape keeps the case.
-        elif shape == Shape.DIGITS and len(word) > 2 and not _is_year(word):
-            word = "500"
-        found: list[int] = self._pieces.encode(word.encode(errors="replace"))
-        if shape == Shape.MARK:
-            found = found[-1:]
-        elif len(found) > MAX_PIECES:
-            found = found[: MAX_PIECES - 2] + found[-2:]
-        # The embedding table has one more leading entry than the vocabulary file.
-        return [piece + 1 if piece else UNKNOWN for piece in found] or [UNKNOWN]
+
+def _as_read(word: str, shape: Shape) -> bytes:
+    if shape == Shape.UPPER and len(word) > 3:
+        word = word.title()  # Capitals fall apart into single letters; the shape keeps the case.
+    elif shape == Shape.DIGITS and len(word) > 2 and not _is_year(word):
+        word = "500"
+    return word.encode(errors="replace")
+
+
+def _piece_ids(found: list[int], shape: Shape) -> list[int]:
+    if shape >= Shape.LINE_BREAK:
+        return [CLOSE]
+    if shape == Shape.MARK:
+        found = found[-1:]
+    elif len(found) > MAX_PIECES:
+        found = found[: MAX_PIECES - 2] + found[-2:]
+    # The embedding table has one more leading entry than the vocabulary file.
+    return [piece + 1 if piece else UNKNOWN for piece in found] or [UNKNOWN]
 
 
 def _bare(match: str) -> str:

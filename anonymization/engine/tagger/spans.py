@@ -70,7 +70,7 @@ class Names:
             return
         chances = [math.fsum(column) for column in zip(*(w.chances for w in words), strict=True)]
         chances[0] *= PERSON_WEIGHT
-        after = REST_OF_WORD.match(self._text, words[-1].end)
+        after = REST_OF_WORD.match(self._text, words[-1].end, concurrent=False)
         self._add(
             Tag(
                 _word_start(self._text, words[0].start),
@@ -91,7 +91,7 @@ class Names:
 
 def _word_start(text: str, start: int) -> int:
     before = text[max(0, start - 41) : start + 1][::-1]
-    rest = REST_OF_WORD.match(before, 1)
+    rest = REST_OF_WORD.match(before, 1, concurrent=False)
     return start - len(rest[0]) if rest else start
 
 

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import regex
 
 from anonymization.engine.tagger.encoding import CLOSE, FEATURES, OPEN, Encoder
 from anonymization.engine.tagger.files import EMBEDDINGS, ROW, VOCABULARY
@@ -20,7 +19,6 @@ from anonymization.engine.tagger.workers import Workers
 # Unless this is set before its import, onnxruntime reports its use to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-ANY_LETTER = regex.compile(r"\p{L}")
 CHECK_SECONDS = 0.02
 SHORT_CHARACTERS = 500
 KNOWN_ANSWERS = {
@@ -51,7 +49,7 @@ class Tagger:
     ) -> list[list[Tag]]:
         """Blocks until every text is read. When `check` raises, the remaining work is dropped."""
         names = {
-            text: Names(text, self._operating_points) for text in texts if ANY_LETTER.search(text)
+            text: Names(text, self._operating_points) for text in texts if any(map(str.isalpha, text))
         }
         for block in self._read(list(names), check):
             names[block.text].read(block)
