@@ -13,7 +13,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from anonymization.engine.tagger.encoding import FEATURES
+from anonymization.engine.tagger.encoding import FEATURES, MAX_PIECES, PLACE
 from anonymization.engine.tagger.files import WIDTH
 from anonymization.engine.tagger.windows import OUTPUTS
 from anonymization.training.batches import ID, Batch
@@ -22,6 +22,8 @@ from anonymization.training.network import HEADS, Layer, Network
 FUSED = "com.microsoft"
 # Seven bits: processors without VNNI overflow on sums of full 8-bit products.
 WEIGHT_LIMIT = 63
+# A word whose log-odds of being a name are below this one layer from the top stays no name.
+RULED_OUT = -8.0
 
 Ranges = dict[nn.Module, tuple[float, float]]
 
@@ -51,27 +53,61 @@ class Graph:
         self.constants: list[TensorProto] = []
         self._ranges = ranges
 
-    def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        """Inputs are the names of earlier results, or arrays."""
+    def add(self, operator: str, *inputs: Any, results: int = 1, **attributes: Any) -> str:
+        """Inputs are the names of earlier results, or arrays. Returns the last result's name."""
         names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
-        output = f"{operator}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [output], output, **attributes))
-        return output
+        outputs = [f"{operator}{len(self.nodes)}.{index}" for index in range(results)]
+        self.nodes.append(helper.make_node(operator, names, outputs, outputs[0], **attributes))
+        return outputs[-1]
 
     def layer(self, states: str, layer: Layer) -> str:
         bytes_in, scale, zero = self._quantized(states, layer.qkv)
         weights, scales = _weights(layer.qkv)
         inputs = (bytes_in, weights, layer.qkv.bias, scale, scales, "", zero)
         read = self.add("QAttention", *inputs, domain=FUSED, num_heads=HEADS)
+        return self._after_attention(read, states, layer)
+
+    def top(self, states: str, layer: Layer, head: nn.Linear) -> str:
+        """The outputs. The last layer works only on words that could still be names.
+
+        Those read all the others, so they get what the whole layer would have given them.
+        """
+        add, last = self.add, np.array([-1])
+        early = self._head(states, head)
+        outside = add("Gather", early, np.array(0), axis=2)
+        likeliest = add("Gather", early, np.arange(1, OUTPUTS - 1), axis=2)
+        odds = add("Sub", add("ReduceMax", likeliest, axes=[2], keepdims=0), outside)
+        place = add("Gather", "features", np.array(PLACE), axis=2)
+        starts_word = add("LessOrEqual", place, np.int32(MAX_PIECES))
+        is_open = add("And", starts_word, add("Greater", odds, np.float32(RULED_OUT)))
+        marks = add("Cast", is_open, to=TensorProto.INT64)
+        # At least two, since a product with one row is summed in another order.
+        count = add("Max", add("ReduceMax", add("ReduceSum", marks, last), keepdims=0), [2])
+        places = add("Unsqueeze", add("TopK", marks, count, results=2), last)
+        chosen = add("GatherND", states, places, batch_dims=1)
+        query, key, value = (
+            self._linear(source, layer.qkv, slice(part * WIDTH, (part + 1) * WIDTH))
+            for part, source in enumerate([chosen, states, states])
+        )
+        read = add("MultiHeadAttention", query, key, value, domain=FUSED, num_heads=HEADS)
+        late = self._head(self._after_attention(read, chosen, layer), head)
+        places = add("Tile", places, np.array([1, 1, OUTPUTS]))
+        merged = add("ScatterElements", early, places, late, axis=1)
+        return add("Where", add("Unsqueeze", is_open, last), merged, early)
+
+    def _after_attention(self, read: str, states: str, layer: Layer) -> str:
         states = self._normed(self._linear(read, layer.mix), states, layer.mix_norm)
         inner = self.add("Gelu", self._linear(states, layer.up), domain=FUSED)
         return self._normed(self._linear(inner, layer.down), states, layer.down_norm)
 
-    def _linear(self, states: str, linear: nn.Linear) -> str:
+    def _head(self, states: str, head: nn.Linear) -> str:
+        return self.add("Add", self.add("MatMul", states, head.weight.T), head.bias)
+
+    def _linear(self, states: str, linear: nn.Linear, columns: slice = slice(None)) -> str:
         bytes_in, scale, zero = self._quantized(states, linear)
         weights, scales = _weights(linear)
-        inputs = (bytes_in, weights, scale, scales, zero, "", linear.bias)
-        return self.add("MatMulIntegerToFloat", *inputs, domain=FUSED)
+        inputs = (bytes_in, weights[:, columns], scale, scales[columns], zero, "")
+        return self.add("MatMulIntegerToFloat", *inputs, linear.bias[columns], domain=FUSED)
 
     def _normed(self, change: str, states: str, norm: nn.LayerNorm) -> str:
         total = self.add("Add", change, states)
@@ -100,10 +136,10 @@ def exported(network: Network, ranges: Ranges) -> bytes:
     states = add("Add", add("Add", "embedded", mixed), positions)
     norm = network.norm
     states = add("LayerNormalization", states, norm.weight, norm.bias, epsilon=norm.eps)
-    for layer in network.layers:
-        assert isinstance(layer, Layer)
+    *lower, last = (layer for layer in network.layers if isinstance(layer, Layer))
+    for layer in lower:
         states = graph.layer(states, layer)
-    outputs = add("Add", add("MatMul", states, network.head.weight.T), network.head.bias)
+    outputs = graph.top(states, last, network.head)
     described = helper.make_tensor_value_info
     model = helper.make_model(
         helper.make_graph(

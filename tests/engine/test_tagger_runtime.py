@@ -25,10 +25,10 @@ def test_a_short_text_overtakes_a_long_one_whose_work_is_then_dropped(monkeypatc
     batches = []
     run = tagger._run
 
-    def counted(windows):
+    def counted(windows, **options):
         batches.append(len(windows))
         started.set()
-        run(windows)
+        run(windows, **options)
 
     def check():
         if cancelled.is_set():
@@ -58,9 +58,27 @@ def test_workers_take_the_shortest_job_first():
     assert order == [5, 40, 90]
 
 
+def test_jobs_of_about_one_size_keep_their_order():
+    workers, gate, order = Workers(1), threading.Event(), []
+    workers.submit(gate.wait, job_size=0)
+    futures = [workers.submit(lambda size=size: order.append(size), size) for size in (91, 90)]
+    gate.set()
+    for future in futures:
+        future.result()
+    assert order == [91, 90]
+
+
+def test_a_short_text_gets_the_same_tags_on_a_busy_tagger(monkeypatch):
+    tagger, texts = load_tagger(), ["Call Ilse Brandvold of Norvik Shipping in Bergen. " * 8]
+    idle = tagger.tag(texts)
+    monkeypatch.setattr(tagger, "_callers", {0})
+    monkeypatch.setattr(tagger, "_idle_session", None)
+    assert tagger.tag(texts) == idle != [[]]
+
+
 def test_a_failure_in_the_network_reaches_the_caller(monkeypatch):
     tagger = load_tagger()
-    monkeypatch.setattr(tagger, "_run", lambda windows: 1 / 0)
+    monkeypatch.setattr(tagger, "_run", lambda windows, **options: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         tagger.tag(["Call Ilse Brandvold."])
 

@@ -1,11 +1,13 @@
 """Runs the network over texts of any length."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +23,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 CHECK_SECONDS = 0.02
 SHORT_CHARACTERS = 500
+MOST_THREADS_FOR_ONE = 4
 KNOWN_ANSWERS = {
     "Yesterday Marianne Okafor moved to Lucerne.": [(10, 25, "PERSON"), (35, 42, "LOCATION")],
     "Please summarize the attached report in three sentences.": [],
@@ -29,30 +32,33 @@ KNOWN_ANSWERS = {
 
 class Tagger:
     def __init__(self, weights: Weights, folder: Path, threads: int) -> None:
-        import onnxruntime
-
         self.version = weights.digest()
         self._operating_points = weights.operating_points
         self._encoder = Encoder(folder / VOCABULARY, weights.lexicon)
         self._embeddings = np.asarray(np.memmap(folder / EMBEDDINGS, ROW, "r"))
         # Whole batches side by side use the cores better than one batch spread over them.
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(
-            weights.graph, options, ["CPUExecutionProvider"]
-        )
+        self._session = _session(weights.graph, 1)
         self._workers = Workers(threads)
+        # But a short text that has the cores to itself is answered sooner by several.
+        spread = min(threads, MOST_THREADS_FOR_ONE)
+        self._idle_session = _session(weights.graph, spread) if spread > 1 else self._session
+        self._callers: set[int] = set()
 
     def tag(
         self, texts: Sequence[str], check: Callable[[], None] = lambda: None
     ) -> list[list[Tag]]:
         """Blocks until every text is read. When `check` raises, the remaining work is dropped."""
         names = {
-            text: Names(text, self._operating_points) for text in texts if any(map(str.isalpha, text))
+            text: Names(text, self._operating_points)
+            for text in texts
+            if any(map(str.isalpha, text))
         }
-        for block in self._read(list(names), check):
-            names[block.text].read(block)
+        self._callers.add(threading.get_ident())
+        try:
+            for block in self._read(list(names), check):
+                names[block.text].read(block)
+        finally:
+            self._callers.discard(threading.get_ident())
         return [list(names[text].tags()) if text in names else [] for text in texts]
 
     def self_test(self) -> None:
@@ -70,7 +76,7 @@ class Tagger:
             for blocks in rounds_of(texts, self._encoder):
                 for batch in batches_of(blocks):
                     check()
-                    self._run(batch)
+                    self._run(batch, alone=len(self._callers) == 1)
                 yield from blocks
             return
         running: deque[tuple[list[Block], list[Future[None]]]] = deque()
@@ -97,7 +103,7 @@ class Tagger:
                 for future in futures:
                     future.cancel()
 
-    def _run(self, windows: list[Window]) -> None:
+    def _run(self, windows: list[Window], *, alone: bool = False) -> None:
         ids = np.empty((len(windows), windows[0].length), np.int32)
         features = np.zeros((*ids.shape, FEATURES), np.int32)
         ids[:, 0], ids[:, -1] = OPEN, CLOSE
@@ -106,6 +112,17 @@ class Tagger:
             features[row, 1:-1] = block.encoded.features[read]
         rows = self._embeddings[ids]
         embedded = rows["values"] * rows["scale"][..., None]
-        (outputs,) = self._session.run(None, {"embedded": embedded, "features": features})
+        session = self._idle_session if alone else self._session
+        (outputs,) = session.run(None, {"embedded": embedded, "features": features})
         for row, (block, read, kept) in enumerate(windows):
             block.outputs[kept] = outputs[row, 1:][kept.start - read.start : kept.stop - read.start]
+
+
+def _session(graph: bytes, threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.enable_mem_pattern = False
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # between texts
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
