@@ -17,7 +17,7 @@ from anonymization.engine.rewriting import splice
 Holder = dict[str, Any] | list[Any]
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
-_IDENTIFYING_NUMBER = re.compile(r"-?[0-9]{4,}(?:\.0|\.[0-9]{4})?")
+_IDENTIFYING_NUMBER = re.compile(r"-?[1-9][0-9]{3,}(?:\.0|\.[0-9]{4})?")
 _LONGEST_PATH = 200
 
 
@@ -59,7 +59,8 @@ class Document:
     def __init__(self) -> None:
         self.passages: list[Passage] = []
         self.paths: list[str] = []
-        self._slots: list[tuple[str, int | list[_Value], Callable[[str], None]]] = []
+        self._slots: list[tuple[str, int | list[_Value], Callable[[Any], None]]] = []
+        self._numbers: set[int] = set()
         self._renamed: list[tuple[dict[str, Any], dict[str, str]]] = []
 
     def add_passage(self, passage: Passage, path: str, put: Callable[[str], None]) -> int:
@@ -87,7 +88,8 @@ class Document:
         elif isinstance(value, int | float | Number):
             digits = value.text if isinstance(value, Number) else str(value)
             if _IDENTIFYING_NUMBER.fullmatch(digits):
-                self.add_passage(Passage(digits, _words(key)), path, putter(holder, slot))
+                passage = Passage(digits, _words(key), is_number=True)
+                self.add_passage(passage, path, putter(holder, slot))
 
     def add_key(self, holder: Any, name: str, path: str, *, of_tool: bool = False) -> None:
         def put(new: str) -> None:
@@ -95,16 +97,25 @@ class Document:
 
         self.add_passage(Passage(name, is_key=True, of_tool=of_tool), f"{path}(key)", put)
 
+    def write_as_number(self, index: int, text: str) -> None:
+        """Has `write` put a number where this passage is a string value, if `text` is one."""
+        if not self.passages[index].is_key and _IDENTIFYING_NUMBER.fullmatch(text):
+            self._numbers.add(index)
+
     def write(self, masked: Masked) -> None:
         """Rewrites the values in place. What holds no find is not touched."""
         for text, content, put in self._slots:
             if edits := [change[:3] for change in self._changes(text, content, masked)]:
-                put(splice(text, edits))
+                new = splice(text, edits)
+                put(Number(new) if self._is_number(content) else new)
         changes: dict[int, tuple[dict[str, Any], dict[str, str]]] = {}
         for holder, change in self._renamed:
             changes.setdefault(id(holder), (holder, {}))[1].update(change)
         for holder, names in changes.values():
             _rename(holder, names)
+
+    def _is_number(self, content: int | list[_Value]) -> bool:
+        return isinstance(content, int) and content in self._numbers
 
     def _append(self, passage: Passage, path: str) -> int:
         self.passages.append(passage)
@@ -118,11 +129,14 @@ class Document:
         values = []
         for position, token in enumerate(json_text.tokens(text)):
             raw = text[token.start : token.end]
-            if raw and (token.kind != "number" or _IDENTIFYING_NUMBER.fullmatch(raw)):
+            inner_key, inner_path = token.key or key or "", f"{path}(json #{position})"
+            if token.kind == "number" and _IDENTIFYING_NUMBER.fullmatch(raw):
+                passage = Passage(raw, _words(inner_key), is_number=True)
+                values.append(_Value(token, raw, self._append(passage, inner_path)))
+            elif token.kind != "number" and raw:
                 inner = orjson.loads(f'"{raw}"') if "\\" in raw else raw
-                inner_key = None if token.kind == "key" else token.key or key or ""
-                content = self._read(inner, f"{path}(json #{position})", inner_key, depth + 1)
-                values.append(_Value(token, inner, content))
+                named = None if token.kind == "key" else inner_key
+                values.append(_Value(token, inner, self._read(inner, inner_path, named, depth + 1)))
         return values
 
     def _changes(self, text: str, content: int | list[_Value], masked: Masked) -> Iterator[_Change]:
@@ -140,9 +154,10 @@ class Document:
             if not (changes := list(self._changes(value.text, value.content, masked))):
                 continue
             start, end, kind, _ = value.token
-            if kind == "number":
-                quoted = f'"{json_text.escape(splice(value.text, [c[:3] for c in changes]))}"'
-                yield _Change(start, end, quoted, "", 0)
+            if kind == "number" or self._is_number(value.content):
+                new = json_text.escape(splice(value.text, [change[:3] for change in changes]))
+                edit = (start, end, f'"{new}"') if kind == "number" else (start - 1, end + 1, new)
+                yield _Change(*edit, "", 0)
                 continue
             decoded = json_text.unescape(text[start:end])
             for inner_start, inner_end, new, found, depth in changes:

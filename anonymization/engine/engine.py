@@ -189,7 +189,7 @@ class Engine:
                 value = passage.text[find.start : find.end]
                 if value not in values and find.recognizer != REPEAT:
                     values[value] = Value(value, find.type, find.score)
-        for _, value, kind in mapping.likely_in([p.text for p in passages if not p.settled]):
+        for _, value, kind, _ in mapping.likely_in([p.text for p in passages if not p.settled]):
             action, known = self.policy.action(kind), values.get(value)
             stricter = not known or STRICTNESS[action] > STRICTNESS[self.policy.action(known.type)]
             if kind != LITERAL and action.replaces and stricter:

@@ -97,10 +97,14 @@ class Issuer:
         if entry and (has_room or entry.placeholder[0] == "["):
             return entry.placeholder
         if action is Action.PSEUDONYMIZE and has_room:
-            return self._stand_ins.issue(value, entity_type) or self._issue(
-                value, entity_type, nearby
-            )
+            stand_in = self._stand_ins.issue(value, entity_type, was_number=value in self._numbers)
+            return stand_in or self._issue(value, entity_type, nearby)
         return self._issue(value, entity_type, nearby)
+
+    @cached_property
+    def _numbers(self) -> set[str]:
+        numbers = {p.text.lstrip("-").removesuffix(".0") for p in self._passages if p.is_number}
+        return numbers and numbers - {p.text for p in self._passages if not p.is_number}
 
     @cached_property
     def _stand_ins(self) -> StandIns:
@@ -125,7 +129,7 @@ class Issuer:
         else:
             derived = (self._derived(value, entity_type, attempt) for attempt in count())
             new = next(filter(self._mapping.is_free, derived))
-        self._mapping.add(Entry(new, value, entity_type))
+        self._mapping.add(Entry(new, value, entity_type, value in self._numbers))
         return new
 
     def _next_free(self, series: str, make: Callable[[int], str], above: int) -> str:

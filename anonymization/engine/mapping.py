@@ -24,6 +24,7 @@ class Entry(NamedTuple):
     placeholder: str  # or a stand-in
     value: str
     type: str
+    was_number: bool = False  # in JSON, and never a string of its own there
 
 
 class Mapping:

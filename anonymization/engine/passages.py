@@ -19,5 +19,6 @@ class Passage(NamedTuple):
     spellings: Mapping[int, str] = MappingProxyType({})
     signed: bool = False  # placeholders in it are the provider's own words, not literals
     is_key: bool = False  # a JSON key or a tool's name: most are a programmer's words
+    is_number: bool = False  # a JSON number, which masking turns into a string
     of_tool: bool = False  # a key that a tool's author chose, not one from anybody's data
     bare: bool = False  # a name that must stay an identifier, so placeholders lose their brackets

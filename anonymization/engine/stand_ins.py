@@ -36,7 +36,7 @@ class StandIns:
             word for text in (*texts, *mapping.stand_ins) for word in _WORD.findall(text.lower())
         }
 
-    def issue(self, value: str, entity_type: str) -> str | None:
+    def issue(self, value: str, entity_type: str, *, was_number: bool) -> str | None:
         """None when nothing fits; the value then gets a placeholder."""
         for attempt in range(_TRIES):
             stand_in = _invent(value, entity_type, self._seed("stand-in", value, str(attempt)))
@@ -49,12 +49,13 @@ class StandIns:
                 and not any(word in self._taken or is_common(word) for word in telling)
             ):
                 self._taken.update(words)
-                self._add(stand_in, value, entity_type)
+                self._add(Entry(stand_in, value, entity_type, was_number))
                 return stand_in
         return None
 
-    def _add(self, stand_in: str, value: str, entity_type: str) -> None:
-        self._mapping.add(Entry(stand_in, value, entity_type))
+    def _add(self, entry: Entry) -> None:
+        self._mapping.add(entry)
+        stand_in, value, entity_type, _ = entry
         if entity_type == "PERSON" and " " in stand_in:
             # A model that is told of Ellie Pritchard goes on to write of Ms Pritchard.
             words = value.split()

@@ -54,6 +54,18 @@ def test_numbers_keep_their_spelling(api):
     assert value in api.post("/v1/anonymize", b'{"text":%s}' % value).content
 
 
+@pytest.mark.parametrize("action", ["tokenize", "pseudonymize"])
+def test_a_masked_number_comes_back_as_a_number(open_api, action):
+    api, card = open_api(actions={"CREDIT_CARD": action}), 5555555555554444
+    value = {"card": card, "note": f"Charge {card}", "log": json.dumps({"cards": [card]})}
+    answer = round_trip(api, value)
+    assert str(card) not in json.dumps(answer)
+    placeholder = answer["text"]["card"]
+    assert api.restored(placeholder, ticket=answer["ticket"]) == str(card)
+    assert api.restored({placeholder: 1}, ticket=answer["ticket"]) == {str(card): 1}
+    round_trip(api, {"card": str(card)})
+
+
 def test_a_value_with_quotes_stays_valid_inside_inner_json(open_api):
     name = 'Dara "Dee" O\'Fallon'
     api = open_api(deny=[{"value": name, "type": "PERSON"}])
@@ -77,7 +89,7 @@ TEXTS = st.lists(st.sampled_from(PIECES) | st.text("aé🧾\\{[_", max_size=3), 
     "".join
 )
 VALUES = st.recursive(
-    TEXTS | st.booleans() | st.integers(0, 999),
+    TEXTS | st.booleans() | st.integers(0, 999) | st.just(4012888888881881),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3),
     max_leaves=5,
 )
@@ -86,7 +98,7 @@ VALUES = st.recursive(
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(value=VALUES)
 def test_any_value_comes_back_exactly(api, value):
-    round_trip(api, value)
+    round_trip(api, value if isinstance(value, str) else {"value": value})
 
 
 @pytest.mark.parametrize(

@@ -73,8 +73,10 @@ def deanonymize(
     if treatment == "refuse" and (unknown := trail.restored["placeholders_unknown"]):
         message = f"The text holds placeholders that were never issued: {unknown}."
         raise Refusal("unknown_placeholder", message, status=422)
-    replacements = []
-    for result in results:
+    replacements, is_json = [], not _is_plain(request.text)
+    for index, result in enumerate(results):
+        if is_json and [hit.entry.was_number for hit in result.hits] == [True]:
+            document.write_as_number(index, result.text)
         edits = [(start, end, entry.value) for start, end, entry in result.hits]
         edits += [(*span, "") for span in result.unknown if treatment == "drop"]
         replacements.append(
@@ -91,12 +93,16 @@ def _document(holder: dict[str, Any]) -> Document:
         raise invalid("'text' must be a text, a list of texts or a JSON value.")
     if isinstance(value, str):
         document.add_passage(Passage(value), "text", putter(holder, "text"))
-    elif isinstance(value, list) and all(isinstance(item, str) for item in value):
+    elif _is_plain(value):
         for index, item in enumerate(value):
             document.add_passage(Passage(item), f"text[{index}]", putter(value, index))
     else:
         document.add_value(holder, "text", "text")
     return document
+
+
+def _is_plain(value: Any) -> bool:
+    return all(isinstance(item, str) for item in (value if isinstance(value, list) else [value]))
 
 
 def _check_may_leave(findings: Findings, policy: Policy) -> None:
