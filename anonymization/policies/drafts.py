@@ -62,7 +62,7 @@ def publish_draft(
         draft = _required(policy)
         if seen and seen.pk != draft.pk:
             raise ValidationError("The draft has changed since. Run it again before publishing.")
-        lists.add(change, draft_entries(draft))
+        lists.add(change, lists.rows_for(policy, draft_entries(draft)))
         change.same_as = draft if draft.number == change.base.number else None
         _close(policy)
     return change.saved

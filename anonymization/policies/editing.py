@@ -11,7 +11,7 @@ from anonymization.engine.policy import AllowPreset, Policy
 from anonymization.models import ListEntry, PolicyVersion, RecognizerConfig, StoredPolicy
 from anonymization.models.policies import VersionedRow
 from anonymization.policies import checks, versions
-from anonymization.policies.rows import BATCH, id_ranges, update_rows
+from anonymization.policies.rows import id_ranges, insert_rows, update_rows
 from audit.actor import Actor
 from audit.record import record
 from tenants.access import Permission
@@ -170,9 +170,7 @@ def _write_rows(change: Change, number: int) -> dict[str, list[str]]:
     moved: dict[str, list[str]] = {}
     for name, model in _ROWS.items():
         added, removed = _of(model, change.added), _of(model, change.removed)
-        for row in added:
-            row.pk, row.added_in, row.removed_in = None, number, None
-        model._base_manager.bulk_create(added, BATCH)
+        insert_rows(model, added, number)
         update_rows(model, [row.pk for row in removed], removed_in=number)
         moved |= {f"{name}_added": id_ranges(added), f"{name}_removed": id_ranges(removed)}
     return {key: ranges for key, ranges in moved.items() if ranges}

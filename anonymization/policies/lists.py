@@ -17,11 +17,14 @@ from tenants.changes import UNSTORABLE
 MAX_ENTRIES = 500_000
 _LOOKED_UP_ONE_BY_ONE = 500
 
+Rows = dict[str, ListEntry]  # not saved yet, by digest
+
 
 def add_entries(policy: StoredPolicy, actor: Actor, entries: Iterable[Entry]) -> Counts:
     """An entry that is there already is skipped, or takes the new type."""
+    wanted = rows_for(policy, entries)
     with editing(policy, actor) as change:
-        add(change, entries)
+        add(change, wanted)
     return Counts(len(change.added), len(change.removed))
 
 
@@ -35,11 +38,12 @@ def replace_list(
     confirmed: bool = False,
 ) -> Counts:
     """With `of_type`, deny entries of other types stay as they are."""
+    wanted = rows_for(policy, (entry._replace(kind=kind) for entry in entries))
     with editing(policy, actor, confirmed=confirmed) as change:
         among = {}
         if of_type and kind == "deny":
             among["type"] = checked(Entry(kind, "any", of_type)).type
-        replace(change, kind, entries, **among)
+        replace(change, kind, wanted, **among)
         # An export that has failed upstream looks just like an empty list.
         if kind == "deny" and change.removed and not entries:
             count = len(change.removed)
@@ -71,14 +75,13 @@ def identity(entry: Entry) -> str:
     return folded(entry.value) if entry.kind == "deny" else entry.value.casefold()
 
 
-def add(change: Change, entries: Iterable[Entry]) -> None:
-    _add(change, _by_digest(change.policy, entries))
+def add(change: Change, wanted: Rows) -> None:
+    _add(change, wanted)
     _check_size(change)
 
 
-def replace(change: Change, kind: str, entries: Iterable[Entry], **among: object) -> None:
+def replace(change: Change, kind: str, wanted: Rows, **among: object) -> None:
     """Removes, of the rows that fit `among`, those that are not given."""
-    wanted = _by_digest(change.policy, (entry._replace(kind=kind) for entry in entries))
     _add(change, wanted, from_file=bool(among.get("from_file")), retyping=among.get("type"))
     rows = rows_of(ListEntry, change.base).filter(kind=kind, **among)
     found = rows.values_list("pk", "digest")
@@ -86,7 +89,8 @@ def replace(change: Change, kind: str, entries: Iterable[Entry], **among: object
     _check_size(change)
 
 
-def _by_digest(policy: StoredPolicy, entries: Iterable[Entry]) -> dict[str, Entry]:
+def rows_for(policy: StoredPolicy, entries: Iterable[Entry]) -> Rows:
+    """Best made before the change begins: on SQLite, every call's audit row waits for its end."""
     wanted: dict[str, Entry] = {}
     vault = Vault(policy.pk)
     for number, given in enumerate(entries, 1):
@@ -98,7 +102,16 @@ def _by_digest(policy: StoredPolicy, entries: Iterable[Entry]) -> dict[str, Entr
             place = f"Entry {number}: " if number > 1 else ""
             causes = error.message_dict.items()
             raise ValidationError({name: place + said[0] for name, said in causes}) from None
-    return wanted
+    return {
+        digest: ListEntry(
+            policy_id=policy.pk,
+            kind=entry.kind,
+            type=entry.type,
+            digest=digest,
+            encrypted=vault.seal(entry.value),
+        )
+        for digest, entry in wanted.items()
+    }
 
 
 def check_same_type(first: Entry, repeat: Entry) -> None:
@@ -113,14 +126,12 @@ def _check_size(change: Change) -> None:
         raise ValidationError(f"A policy's lists hold up to {MAX_ENTRIES:,} entries.")
 
 
-def _add(
-    change: Change, wanted: dict[str, Entry], *, from_file: bool = False, retyping: object = None
-) -> None:
+def _add(change: Change, wanted: Rows, *, from_file: bool = False, retyping: object = None) -> None:
     """`retyping` is the only type that an entry may lose; None means any."""
-    policy, live = change.policy, rows_of(ListEntry, change.base).order_by()
+    live = rows_of(ListEntry, change.base).order_by()
     rows = live.filter(digest__in=wanted) if len(wanted) <= _LOOKED_UP_ONE_BY_ONE else live
     present = {row[0]: row[1:] for row in rows.values_list("digest", "pk", "type", "from_file")}
-    adopted, vault = [], Vault(policy.pk)
+    adopted = []
     for digest, entry in wanted.items():
         if digest in present:
             pk, stored_type, was_from_file = present[digest]
@@ -128,14 +139,6 @@ def _add(
                 adopted += [pk] if from_file and not was_from_file else []
                 continue
             change.removed.append(ListEntry(pk=pk, kind=entry.kind))
-        change.added.append(
-            ListEntry(
-                policy_id=policy.pk,
-                kind=entry.kind,
-                type=entry.type,
-                digest=digest,
-                encrypted=vault.seal(entry.value),
-                from_file=from_file,
-            )
-        )
+        entry.from_file = from_file
+        change.added.append(entry)
     update_rows(ListEntry, adopted, from_file=True)

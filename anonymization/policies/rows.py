@@ -4,6 +4,7 @@ import hmac
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from django.db import connection
 from django.db.models import Q, QuerySet
 
 from anonymization.models import PolicyVersion
@@ -24,6 +25,25 @@ def rows_in(model: type[R], policy_id: int, number: int) -> QuerySet[R]:
 
 def rows_of(model: type[R], version: PolicyVersion) -> QuerySet[R]:
     return rows_in(model, version.policy_id, version.number)
+
+
+def insert_rows(model: type[R], rows: Sequence[R], number: int) -> None:
+    """Saves one policy's rows as new in this version. `bulk_create` takes five times as long."""
+    if not rows:
+        return
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {model._meta.db_table}"
+            " (policy_id, kind, type, digest, encrypted, from_file, added_in)"
+            " VALUES (%s, %s, %s, %s, %s, %s, %s)",
+            [
+                (r.policy_id, r.kind, r.type, r.digest, r.encrypted, r.from_file, number)
+                for r in rows
+            ],
+        )
+    saved = model._base_manager.filter(policy=rows[0].policy_id, added_in=number).order_by("pk")
+    for row, pk in zip(rows, saved.values_list("pk", flat=True), strict=True):
+        row.pk, row.added_in, row.removed_in = pk, number, None
 
 
 def update_rows(model: type[R], ids: Sequence[int], **values: object) -> None:

@@ -26,10 +26,10 @@ def apply_policy(policy: StoredPolicy, given: Any, where: str, actor: Actor) -> 
         change.set(wanted.model_dump(mode="json", include={*keys, *policy.applied_keys}))
         with at(f"{where}.allow"):
             allowed = [Entry("allow", value) for value in wanted.allow]
-            lists.replace(change, "allow", allowed, from_file=True)
+            lists.replace(change, "allow", lists.rows_for(policy, allowed), from_file=True)
         with at(f"{where}.deny"):
             denied = [Entry("deny", entry.value, entry.type) for entry in wanted.deny]
-            lists.replace(change, "deny", denied, from_file=True)
+            lists.replace(change, "deny", lists.rows_for(policy, denied), from_file=True)
         _replace_recognizers(change, wanted, where)
     note_keys(policy, keys)
     return change.saved

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from allonym.relay.errors import Refusal
 from anonymization.snapshots import InvalidKeyError, Snapshot, cached_snapshot, load_snapshot
@@ -15,7 +16,9 @@ logger = logging.getLogger(__name__)
 
 _LONGEST_HEADER = 256
 _LOOK_UP_SECONDS = 8
-_look_ups = ThreadPoolExecutor(4, "keys")
+_look_ups = ThreadPoolExecutor(8, "keys")
+# One look-up a key, or a project whose long lists are being read would take up every thread.
+_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +51,10 @@ async def authenticate(headers: Mapping[str, str], ip_address: str, request_id: 
 
 async def _load(key: str) -> Snapshot:
     try:
-        async with asyncio.timeout(_LOOK_UP_SECONDS):
-            return await asyncio.wrap_future(_look_ups.submit(load_snapshot, key))
+        async with asyncio.timeout(_LOOK_UP_SECONDS), _turns.setdefault(key, asyncio.Lock()):
+            return cached_snapshot(key) or await asyncio.wrap_future(
+                _look_ups.submit(load_snapshot, key)
+            )
     except InvalidKeyError:
         raise
     except Exception:
