@@ -1,11 +1,14 @@
 """Embeddings, token counts, Azure-style callers, wildcards, the echo model and rate limits."""
 
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import ANY
 
 import openai
 import pytest
 
+from anonymization import snapshots
 from tests.relay.clients import anthropic_client, openai_client
 from tests.relay.test_tiers import answering
 
@@ -101,3 +104,25 @@ def test_rate_limits(open_gateway, provider, limit):
     assert [reply.status_code for reply in allowed] == [200, 200] and len(provider.received) == 2
     assert (refused.status_code, refused.json()["error"]["code"]) == (429, "rate_limit_exceeded")
     assert 0 < int(refused.headers["retry-after"]) <= 60
+
+
+def test_a_policy_that_is_slow_to_load_holds_up_no_other_project(open_gateway, monkeypatch):
+    slow, other = open_gateway(policy={"allow": ["Ford"]}), open_gateway()
+    reading, released = threading.Event(), threading.Event()
+
+    def read_version(version, read=snapshots.read_version):
+        if (policy := read(version)).allow:
+            reading.set()
+            released.wait(20)
+        return policy
+
+    monkeypatch.setattr(snapshots, "read_version", read_version)
+    with ThreadPoolExecutor(20) as callers:
+        waiting = [callers.submit(slow.chat) for _ in range(20)]
+        try:
+            assert reading.wait(10)
+            assert [other.chat().status_code for _ in range(3)] == [200] * 3
+            assert not any(call.done() for call in waiting)
+        finally:
+            released.set()
+    assert {call.result().status_code for call in waiting} == {200}

@@ -11,7 +11,6 @@ import pytest
 from allonym.logs import JsonFormatter
 from allonym.relay import pool
 from allonym.relay.errors import Refusal
-from anonymization import snapshots
 from audit import writer
 from tests.engine.stubs import Stub
 from tests.relay.clients import ERRORS, code_of
@@ -148,25 +147,3 @@ def test_waiting_for_a_thread_does_not_count_against_the_deadline(settings, monk
     with ThreadPoolExecutor() as apart:
         _, left = apart.submit(asyncio.run, three_at_once()).result()
     assert left > 4.6 and not order
-
-
-def test_a_policy_that_is_slow_to_load_holds_up_no_other_project(open_gateway, monkeypatch):
-    slow, other = open_gateway(policy={"allow": ["Ford"]}), open_gateway()
-    reading, released = threading.Event(), threading.Event()
-
-    def read_version(version, read=snapshots.read_version):
-        if (policy := read(version)).allow:
-            reading.set()
-            released.wait(20)
-        return policy
-
-    monkeypatch.setattr(snapshots, "read_version", read_version)
-    with ThreadPoolExecutor(20) as callers:
-        waiting = [callers.submit(slow.chat) for _ in range(20)]
-        try:
-            assert reading.wait(10)
-            assert [other.chat().status_code for _ in range(3)] == [200] * 3
-            assert not any(call.done() for call in waiting)
-        finally:
-            released.set()
-    assert {call.result().status_code for call in waiting} == {200}
