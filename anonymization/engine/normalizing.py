@@ -80,6 +80,7 @@ class _Folds(dict[int, str]):
 _FOLDS = _Folds({ord("’"): "'", ord("ʼ"): "'", ord("ς"): "σ"})
 _ASCII_FOLDS = bytes(ord(_FOLDS[code]) if code < 128 else code for code in range(256))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_PLAIN = re.compile(r"[A-Za-z0-9.,'@]++(?: [A-Za-z0-9.,'@]++)*+")
 _UNEVEN = re.compile("  +|ß")
 
 
@@ -100,4 +101,6 @@ def fold(normalized: str) -> Rewritten:
 
 
 def folded(value: str) -> str:
+    if _PLAIN.fullmatch(value):  # as most are, and a long list or history has thousands
+        return value.lower()
     return fold(normalize(value).text).text.strip()

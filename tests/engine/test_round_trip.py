@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from anonymization.engine.document import Document
 from anonymization.engine.engine import Engine
 from anonymization.engine.finds import Find
-from anonymization.engine.normalizing import normalize
+from anonymization.engine.normalizing import fold, folded, normalize
 from anonymization.engine.policy import Policy
 from anonymization.engine.restorer import Form, Restorer, restore
 from tests.engine.stubs import Stub, engine_with, first_of, mask
@@ -128,3 +128,8 @@ def test_a_value_comes_back_as_typed_from_any_depth_of_json(value, layers, whole
     document.write(masked)
     assert "[PERSON_1]" in holder[0]
     assert "".join(streamed(masked.mapping, holder[0], sizes, form)) == original
+
+
+@given(st.text("aZ9.,'@ -_%&;\\n", max_size=8))
+def test_a_value_is_folded_like_the_text_that_it_is_looked_for_in(value):
+    assert folded(value) == fold(normalize(value).text).text.strip()
