@@ -66,3 +66,21 @@ def test_entries_can_be_taken_out_of_the_draft(cast, system):
     assert [entry.value for entry in fixes.Draft(run).entries] == ["Jorun Vask"]
     client.post(url("run_draft_discard", run.pk))
     assert fixes.Draft(run).version is None
+
+
+def test_a_project_with_no_name_is_shown_by_its_slug(make_cast, system):
+    cast = make_cast(policy=POLICY, slug="nameless", name="")
+    with scope(tenant=cast.tenant):
+        corpus = make_corpus(cast.tenant, system)
+        measured(corpus, cast.project, system)
+        run = measured(corpus, cast.project, system)
+        fixes.fix_in_draft(run.mistakes.first(), system)
+    shown = {
+        "/admin/corpora/": ">nameless</a>",
+        f"/admin/corpora/{corpus.pk}/": ">nameless</option>",
+        "/admin/evaluations/": "<td>nameless</td>",
+        f"/admin/evaluations/{run.pk}/": "Letters in nameless",
+        f"/admin/evaluations/{run.pk}/draft/": "within a second in nameless.",
+    }
+    client = visitor(cast.operator)
+    assert [page for page, text in shown.items() if text not in client.get(page).text] == []

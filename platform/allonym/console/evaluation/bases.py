@@ -65,7 +65,7 @@ class OfRun(Page):
         return baseline_of(self.run)
 
     def get_title(self) -> str:
-        return self.title or f"{self.run.corpus} in {self.run.project.name}"
+        return self.title or f"{self.run.corpus} in {self.run.project}"
 
     def get_crumbs(self) -> Sequence[Link]:
         own = [(str(self.run), url("run", self.run.pk))] if self.title else []

@@ -21,7 +21,7 @@ class Entries(OfRun):
             "run": self.run,
             "draft": draft,
             "entries": [(e, e.kind == "deny" and is_common(e.value)) for e in draft.entries],
-            "projects": [project.name for project in projects_of(draft.policy)],
+            "projects": [str(project) for project in projects_of(draft.policy)],
         }
 
 
