@@ -258,3 +258,11 @@ def test_a_large_trail_is_verified_by_a_worker_with_progress(cast, monkeypatch):
     tasks.verify(*json.loads(arguments))
     assert f"Checked {total} of {total} rows" in shown[0]
     assert f"by user:{cast.compliance.username}" in browser.get(page).text
+
+
+def test_a_model_that_was_not_found_is_not_named_after_its_endpoint(make_cast):
+    cast = make_cast()
+    event, routing = call(cast.tenant.slug)
+    routing.requested_model, routing.refusal_reason = "", "model_not_found"
+    writer.submit(event, routing).result()
+    assert ">Unknown model</a>" in visitor(cast.compliance).get(ROUTING).text

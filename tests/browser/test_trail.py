@@ -113,3 +113,13 @@ def test_the_four_questions(page, log_in, firm):
 def rename_provider(row, name):
     with triggers_off():
         sql("UPDATE audit_log SET routed_provider = %s WHERE id = %s", name, row.pk)
+
+
+def test_on_a_laptop_no_view_is_cut_off_and_no_code_is_broken(page, log_in, firm):
+    log_in(firm.compliance)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto("/admin/audit/auditlog/")
+    expect(page.get_by_role("link", name="Weakened protection")).to_be_in_viewport(ratio=1)
+    page.goto("/admin/audit/routinglog/")
+    code = page.locator("#rows").get_by_text("tier_below_minimum")
+    assert code.bounding_box()["height"] < 24
