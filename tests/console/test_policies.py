@@ -173,3 +173,14 @@ def test_a_version_shows_its_diff_and_one_click_returns_to_it(cast, operator, po
     asked = operator.post(f"{policy_page}versions/{first}/")
     confirm(operator, asked)
     assert (live(cast).actions, denied(cast), cast.made.policy.version) == ({}, [], first + 3)
+
+
+def test_a_policy_in_use_offers_no_deletion(cast, operator, policy_page):
+    shown = operator.get(f"{policy_page}delete/").text
+    assert f"Give these projects another policy first: {cast.project}." in shown
+    assert ">Delete</button>" not in shown
+
+
+def test_a_page_s_crumb_has_the_name_of_its_list(cast):
+    page = visitor(cast.admin).get("/admin/anonymization/approvedmodel/add/")
+    assert [label for label, _ in page.context["crumbs"]] == ["GLiNER models"]

@@ -2,6 +2,7 @@ from decimal import Decimal
 
 from aiohttp import web
 
+from tenants.models import ModelRoute
 from tenants.providers import credential_of
 from tenants.routes import targets_of
 from tests.console.visiting import confirm, errors, submit, visitor
@@ -68,7 +69,27 @@ def test_a_route_keeps_its_targets_in_order_with_their_prices(cast, operator):
 
 def test_a_provider_in_use_is_deleted_only_after_its_route(cast, operator):
     deletion = f"/admin/tenants/provider/{cast.tenant.providers.get().pk}/delete/"
+    shown = operator.get(deletion).text
+    assert "Take it out of these model routes first: smart." in shown
+    assert ">Delete</button>" not in shown
     assert "smart" in errors(submit(operator, deletion))["__all__"]
     submit(operator, f"/admin/tenants/modelroute/{cast.tenant.routes.get().pk}/delete/")
+    assert ">Delete</button>" in operator.get(deletion).text
     submit(operator, deletion)
     assert not cast.tenant.providers.exists()
+
+
+def test_the_page_says_whether_a_key_s_variable_is_set(cast, monkeypatch):
+    client = visitor(cast.admin, cast.tenant)
+    page = submit(client, f"{ADD}?service=echo", tier=4, api_key_env="ECHO_KEY").url
+    assert "ECHO_KEY, which is not set" in client.get(page).text
+    monkeypatch.setenv("ECHO_KEY", KEY)
+    shown = client.get(page).text
+    assert "ECHO_KEY, which is set." in shown and KEY not in shown
+
+
+def test_deleting_a_shared_route_says_that_it_concerns_every_tenant(cast):
+    route = ModelRoute.objects.create(name=f"shared-{cast.tenant.pk}")
+    shown = visitor(cast.admin).get(f"/admin/tenants/modelroute/{route.pk}/delete/").text
+    route.delete()
+    assert f"Every tenant&#x27;s calls that ask for {route} will be refused" in shown

@@ -184,6 +184,13 @@ class ConfirmPage(FormPage):
     def consequence(self) -> str:
         raise NotImplementedError
 
+    def obstacle(self) -> str:
+        """Why the write function would refuse, if that is known before the button is pressed."""
+        return ""
+
+    def may_save(self) -> bool:
+        return super().may_save() and not self.obstacle()
+
 
 class Action(Page):
     """A button's target: it takes only POST, and a refusal becomes a message on the next page."""

@@ -1,14 +1,15 @@
 """Pages about one row, which the URL names by its id."""
 
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from django.db.models import Model, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import NoReverseMatch
-from django.utils.text import capfirst
 
+from allonym.console.model_admin import ConsoleAdmin
 from allonym.console.pages import FormPage, Link, Page, url
+from allonym.console.site import site
 
 M = TypeVar("M", bound=Model)
 
@@ -37,7 +38,8 @@ class RowPage(Page, Generic[M]):
 
     @property
     def list_link(self) -> Link:
-        return str(capfirst(self.model._meta.verbose_name_plural)), self.own_url("changelist")
+        listing = cast(ConsoleAdmin, site.get_model_admin(self.model))
+        return listing.get_title(), self.own_url("changelist")
 
     @property
     def row_link(self) -> Link:

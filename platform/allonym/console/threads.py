@@ -37,9 +37,13 @@ class EraseThread(RowPage[Thread], ConfirmPage):
 @admin.register(Thread, site=site)
 class ThreadAdmin(ConsoleAdmin):
     pages = {"change": EraseThread}
-    lead = "Conversation memory, encrypted. Search by a thread's whole id; open one to erase it."
+    title = "Conversations"
+    lead = (
+        "Each thread keeps one conversation's placeholders, encrypted. Its id is not stored, so "
+        "search by the whole id that your application gave it. Open one to erase it."
+    )
     icon = "forum"
-    when_empty = "No thread is kept. A policy turns conversation memory on."
+    when_empty = "One is kept when a policy turns conversation memory on and a call names it."
     list_display = ["name", "project", "size", "started", "expires"]
     list_select_related = ["project"]
     search_fields = ["digest"]
@@ -53,7 +57,7 @@ class ThreadAdmin(ConsoleAdmin):
             queryset = queryset.filter(digest__in=digests)
         return queryset, False
 
-    @admin.display(description="Thread")
+    @admin.display(description="Hash of its id")
     def name(self, thread: Thread) -> str:
         return thread.digest[:12]
 

@@ -73,7 +73,7 @@ class Rename(EditPage[StoredPolicy]):
 
 
 class AddPolicy(Rename):
-    lead = "A new policy masks every name and identifier. Choose it in a project's settings."
+    lead = "A new policy looks for all built-in types. Choose it in a project's settings."
 
     def new(self) -> StoredPolicy:
         return StoredPolicy(tenant=self.request.tenant)
@@ -84,6 +84,10 @@ class DeletePolicy(PolicyPage, ConfirmPage):
 
     def consequence(self) -> str:
         return f"This deletes {self.row} with its lists, recognizers and all of its versions."
+
+    def obstacle(self) -> str:
+        names = ", ".join(map(str, versions.projects_of(self.row)))
+        return names and f"{self.row} is in use. Give these projects another policy first: {names}."
 
     def save(self, form: forms.Form) -> HttpResponse:
         editing.delete_policy(self.row, self.request.actor)

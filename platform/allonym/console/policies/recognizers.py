@@ -136,8 +136,16 @@ class ModelPage(RowPage[ApprovedModel]):
 
 
 class ApproveModel(ModelPage, EditPage[ApprovedModel]):
-    form_class = forms.modelform_factory(ApprovedModel, fields=["model", "revision"])
+    form_class = forms.modelform_factory(
+        ApprovedModel,
+        fields=["model", "revision"],
+        help_texts={"revision": "A commit, to pin it. It may stay empty."},
+    )
+    lead = "Loading a model can run its code on this server, so approve only one that you trust."
     submit = "Approve"
+
+    def get_title(self) -> str:
+        return "Approve a model"
 
     def save(self, form: "forms.ModelForm[ApprovedModel]") -> HttpResponse:
         recognizers.approve_model(form.instance, self.request.actor)

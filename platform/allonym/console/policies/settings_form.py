@@ -13,7 +13,7 @@ from anonymization.engine.policy import DEFAULT_THRESHOLD, Policy
 from tenants.models.base import TIER_CHOICES
 
 PRESET_NAMES = {
-    "standard": ("Standard", "Every name and identifier."),
+    "standard": ("Standard", "All the built-in types."),
     "legal-us": ("US legal", "Names, contacts, banks, cases and matters."),
     "swiss": ("Swiss", "Everything but organizations."),
     "code": ("Code", "Secrets and identifiers, but no names."),

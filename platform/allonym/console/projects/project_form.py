@@ -55,11 +55,13 @@ class ProjectForm(SlugFromName):
         super().__init__(**options)
         project: Project = self.instance
         self.initial["minimum_inference_tier"] = project.floor
+        if project.pk:
+            self.fields["name"].widget.attrs["placeholder"] = project.slug
         self.had_floor = project.minimum_inference_tier
         self.fields["policy"] = forms.ModelChoiceField(
             StoredPolicy.objects.all(),
             required=project.pk is not None,
-            empty_label=None if project.pk else "A new one, which masks every name and identifier",
+            empty_label=None if project.pk else "A new one, for all built-in types",
             initial=project.policy_use.policy_id if project.pk else None,
             help_text="It says what is masked. Several projects can share one.",
         )

@@ -6,6 +6,7 @@ from allonym.console.forms import CheckCards, Lines, Section, side_by_side, tier
 from tenants.models import Provider
 from tenants.models.base import TIER_CHOICES
 from tenants.models.providers import DIALECT_CHOICES, LOCATION_CHOICES
+from tenants.providers import credential_of
 from tenants.routing import ECHO_URL
 
 
@@ -106,6 +107,12 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
             self.initial["location"] = ""
         if provider.has_api_key:
             self.fields["api_key"].widget.attrs["placeholder"] = "Stored. Type to replace it."
+        if provider.api_key_env:
+            state = "is set" if credential_of(provider) else "is not set, so calls carry no key"
+            self.fields["api_key"].help_text = (
+                f"It is read from the server's variable {provider.api_key_env}, which {state}. "
+                "To type one here, clear the variable under Advanced."
+            )
         if not platform_admin and provider.tier != 1:
             self.fields["tier"].choices = TIER_CHOICES[1:]  # type: ignore[attr-defined]
             self.fields["tier"].help_text += " Only a platform administrator can declare tier 1."

@@ -84,6 +84,11 @@ class DeleteProvider(ProviderPage, ConfirmPage):
     def consequence(self) -> str:
         return f"This deletes {self.row} and its stored key. Past calls stay in the audit trail."
 
+    def obstacle(self) -> str:
+        routes = usable_routes(self.request.tenant).filter(targets__provider=self.row)
+        names = ", ".join(sorted({route.name for route in routes}))
+        return names and f"{self.row} is in use. Take it out of these model routes first: {names}."
+
     def save(self, form: forms.Form) -> HttpResponse:
         delete_provider(self.row, self.request.actor)
         return self.done(f"{self.row} is deleted.", self.list_link[1])

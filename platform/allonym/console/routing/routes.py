@@ -135,7 +135,8 @@ class DeleteRoute(RoutePage, ConfirmPage):
     title = "Delete"
 
     def consequence(self) -> str:
-        return f"Calls that ask for {self.row} will be refused, unless another route fits them."
+        calls = "Calls" if self.row.tenant_id else "Every tenant's calls"
+        return f"{calls} that ask for {self.row} will be refused, unless another route fits them."
 
     def save(self, form: forms.Form) -> HttpResponse:
         delete_route(self.row, self.request.actor)

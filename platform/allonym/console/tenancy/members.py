@@ -19,7 +19,7 @@ from tenants.models import Membership, Role
 ROLES = {
     Role.OWNER: "Does all that an operator does, and manages the members and the tenant.",
     Role.OPERATOR: "Configures projects, policies, providers and keys, and reads the audit trail.",
-    Role.COMPLIANCE: "Reads the audit trail and the settings, but no list. Changes nothing.",
+    Role.COMPLIANCE: "Only reads: the audit trail and settings, but no deny list or document.",
 }
 
 
