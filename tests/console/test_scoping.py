@@ -47,7 +47,7 @@ def test_a_removed_member_is_out_at_once(cast, operator, system):
     assert projects_shown(operator)
     remove_member(Membership.objects.get(user=cast.operator), system)
     assert "You belong to no tenant" in operator.get("/admin/").text
-    assert operator.get("/admin/tenants/project/").status_code == 403
+    assert operator.get("/admin/tenants/project/").url == "/admin/"
     assert operator.get(f"/admin/tenants/project/{cast.project.pk}/").url == "/admin/"
 
 

@@ -84,6 +84,8 @@ class ConsoleAdmin(ModelAdmin):  # type: ignore[misc]
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> HttpResponse:
+        if not cast(ConsoleRequest, request).tenant and self.needs is not Permission.PLATFORM:
+            return redirect(url("index"))
         if IS_POPUP_VAR in request.GET:
             return redirect(request.path)
         context = {"title": self.get_title(), **(extra_context or {})}
