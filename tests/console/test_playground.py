@@ -3,8 +3,10 @@ import urllib.request
 
 import pytest
 
+from anonymization.projects import save_project
 from audit import writer
 from audit.models import AuditLog, RoutingLog
+from tenants.models import Project
 from tests.console.conftest import ECHO, SMART
 from tests.console.visiting import post_json, visitor
 
@@ -99,3 +101,10 @@ def test_a_text_past_the_limit_is_refused_without_being_quoted(cast):
     assert scan(cast, "odile " * 40_000) == {
         "error": "text: String should have at most 200000 characters"
     }
+
+
+def test_it_opens_on_a_project_whose_text_is_masked(cast, operator, system):
+    matter = Project(tenant=cast.tenant, slug="a-matter", privileged=True)
+    save_project(matter, system)
+    assert operator.get("/admin/playground/").context["project"] == cast.project
+    assert operator.get("/admin/playground/?project=a-matter").context["project"] == matter

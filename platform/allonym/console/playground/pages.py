@@ -45,7 +45,8 @@ class Playground(Page):
         if not projects:
             return {}
         asked = self.request.GET.get("project")
-        project = next((project for project in projects if project.slug == asked), projects[0])
+        masking = min(projects, key=lambda project: project.privileged)
+        project = next((project for project in projects if project.slug == asked), masking)
         policy = versions.policy_of(project)
         users = versions.projects_of(policy).count()
         order = ["masked", "verbatim", "refused"]
