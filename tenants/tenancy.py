@@ -66,4 +66,5 @@ def _risks(old: Tenant, new: Tenant) -> Iterator[str]:
     if old.legal_hold and not new.legal_hold:
         yield "The legal hold ends, so audit rows can be purged again."
     if new.retention_days and new.retention_days < (old.retention_days or float("inf")):
-        yield f"Audit rows older than {new.retention_days} days will be purged for good."
+        age = "a day" if new.retention_days == 1 else f"{new.retention_days} days"
+        yield f"Audit rows older than {age} will be purged for good."

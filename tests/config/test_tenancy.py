@@ -103,6 +103,9 @@ def test_retention_and_legal_hold(cast, refusal):
         save_tenant(tenant, acting(cast.operator), confirmed=True)
     with pytest.raises(RiskyChangeError, match="older than 30 days"):
         save_tenant(tenant, owner)
+    tenant.retention_days = 1
+    with pytest.raises(RiskyChangeError, match="older than a day will"):
+        save_tenant(tenant, owner)
     save_tenant(tenant, owner, confirmed=True)
     assert "legal hold" in refusal(delete_tenant, tenant, acting(cast.admin))["__all__"]
 
