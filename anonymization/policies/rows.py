@@ -37,7 +37,7 @@ def insert_rows(model: type[R], rows: Sequence[R], number: int) -> None:
             " (policy_id, kind, type, digest, encrypted, from_file, added_in)"
             " VALUES (%s, %s, %s, %s, %s, %s, %s)",
             [
-                (r.policy_id, r.kind, r.type, r.digest, r.encrypted, r.from_file, number)
+                (r.policy_id, r.kind, r.type, r.digest, bytes(r.encrypted), r.from_file, number)
                 for r in rows
             ],
         )

@@ -52,9 +52,9 @@ async def authenticate(headers: Mapping[str, str], ip_address: str, request_id: 
 async def _load(key: str) -> Snapshot:
     try:
         async with asyncio.timeout(_LOOK_UP_SECONDS), _turns.setdefault(key, asyncio.Lock()):
-            return cached_snapshot(key) or await asyncio.wrap_future(
-                _look_ups.submit(load_snapshot, key)
-            )
+            if snapshot := cached_snapshot(key):
+                return snapshot
+            return await asyncio.get_running_loop().run_in_executor(_look_ups, load_snapshot, key)
     except InvalidKeyError:
         raise
     except Exception:
