@@ -33,7 +33,7 @@ def check_connection(provider: Provider, actor: Actor) -> ConnectionCheck:
     upstream = upstream_of(provider)
     if upstream.base_url == ECHO_URL:
         return ConnectionCheck(True, "The built-in echo provider needs no connection.")
-    if provider.api_key_env and not upstream.api_key:
+    if upstream.key_missing:
         return ConnectionCheck(False, f"The server has no variable {provider.api_key_env}.")
     return asyncio.run(_check(upstream))
 

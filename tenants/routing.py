@@ -18,6 +18,7 @@ class Upstream:
     location: str = "global"
     speaks: frozenset[str] = frozenset({"chat"})
     api_key: str = field(default="", repr=False)
+    key_missing: bool = False  # its variable is not set in this process
     auth_header: str = ""  # empty: the dialect's own
     query: tuple[tuple[str, str], ...] = ()
     ca_bundle: str = ""  # PEM text

@@ -9,6 +9,7 @@ from tenants.routing import Limits, ProjectRules, Route, Target, Upstream
 
 
 def upstream_of(provider: Provider) -> Upstream:
+    api_key = credential_of(provider)
     return Upstream(
         id=provider.pk,
         name=provider.name,
@@ -16,7 +17,8 @@ def upstream_of(provider: Provider) -> Upstream:
         tier=provider.tier,
         location=provider.location,
         speaks=frozenset(provider.speaks),
-        api_key=credential_of(provider),
+        api_key=api_key,
+        key_missing=bool(provider.api_key_env and not api_key),
         auth_header=provider.auth_header,
         query=tuple(provider.query.items()),
         ca_bundle=provider.ca_bundle,

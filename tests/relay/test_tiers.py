@@ -227,6 +227,15 @@ def test_a_wrong_credential_or_address_is_the_operators_fault(gateway, provider,
     assert "sk-abc" not in reply.text and not local.received
 
 
+def test_a_provider_whose_key_is_not_set_is_not_called(open_gateway, local, provider):
+    keyless = local.config("first", api_key_env="NOT_SET_ANYWHERE")
+    reply = open_gateway([keyless]).chat()
+    assert (reply.status_code, reply.headers["x-should-retry"]) == (502, "false")
+    assert "is not set" in reply.text
+    assert open_gateway([keyless, provider.config()]).chat().status_code == 200
+    assert not local.received
+
+
 def test_saying_privileged_is_no_way_around_masking_at_tier_1(both, local):
     both(policy={"apply_at_tiers": [1, 2, 3, 4, 5]}).chat(NAMED, privileged=True)
     assert last_text(local.last.body) == "I am [PERSON_1]"

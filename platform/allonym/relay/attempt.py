@@ -60,6 +60,11 @@ class Attempt:
 
     async def run(self) -> None:
         provider, body = self._target.provider, self._outgoing.body
+        if provider.key_missing:  # the terms behind its tier hold only for the account
+            self._details["error"] = "key_missing"
+            await self._conclude(Outcome.PROVIDER_UNAVAILABLE)
+            failure = "was not called: the variable that holds its key is not set on the server."
+            raise Unavailable(lambda: self._fail(failure, {"x-should-retry": "false"}))
         try:
             async with upstream.post(
                 provider, self._dialect, body, self._caller.headers

@@ -108,7 +108,7 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
         if provider.has_api_key:
             self.fields["api_key"].widget.attrs["placeholder"] = "Stored. Type to replace it."
         if provider.api_key_env:
-            state = "is set" if credential_of(provider) else "is not set, so calls carry no key"
+            state = "is set" if credential_of(provider) else "is not set, so no call is sent"
             self.fields["api_key"].help_text = (
                 f"It is read from the server's variable {provider.api_key_env}, which {state}. "
                 "To type one here, clear the variable under Advanced."
