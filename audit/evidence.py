@@ -71,11 +71,21 @@ def gather(tenant: str, scope: Filters) -> Evidence:
     """`scope` gives the project and the period."""
     refused = matching(RoutingLog, tenant, replace(scope, outcome=Outcome.REFUSED))
     reasons = refused.values_list("refusal_reason").annotate(Count("id")).order_by("-id__count")
-    changes = matching(AuditLog, tenant, replace(scope, view="changes")).order_by("-timestamp")
-    newest = list(changes.exclude(resource_type__in=["member", "user"])[: MOST_CHANGES + 1])
+    newest = _changes(tenant, scope)
     own = [row for row in newest if _concerns(row, scope.project)]
     more = len(newest) > MOST_CHANGES
     return Evidence(_destinations(tenant, scope), dict(reasons), own[:MOST_CHANGES], more)
+
+
+def _changes(tenant: str, scope: Filters) -> list[AuditLog]:
+    """The tenant's own, and those to the providers and routes that all tenants share."""
+    own, shared = (matching(AuditLog, of, replace(scope, view="changes")) for of in (tenant, ""))
+    parts = (
+        own.exclude(resource_type__in=["member", "user"]),
+        shared.filter(resource_type__in=["provider", "route"]),
+    )
+    rows = [row for part in parts for row in part.order_by("-timestamp")[: MOST_CHANGES + 1]]
+    return sorted(rows, key=lambda row: row.timestamp, reverse=True)
 
 
 def _concerns(change: AuditLog, project: str) -> bool:

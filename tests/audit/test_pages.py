@@ -10,12 +10,15 @@ import httpx2
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
+from django_scopes import scopes_disabled
 from kombu.exceptions import OperationalError
 
 from allonym.console.trail import lists
 from audit import tasks, verifications, writer
 from audit.bundles import BundleCheck
 from audit.models import AuditLog, RoutingLog
+from tenants.models import Provider
+from tenants.providers import delete_provider, save_provider
 from tenants.tokens import create_token
 from tests.audit.trails import add_calls, call, ids, rolled_back, sql, triggers_off
 from tests.cast import acting
@@ -201,6 +204,18 @@ def test_the_report_counts_a_projects_period(browser):
     assert {"project.created", "key.created"} <= {row.action for row in report.changes}
     today = browser.get("/admin/audit/report/", {"since": timezone.now().date()})
     assert today.context["evidence"].calls == 6
+
+
+def test_the_report_tells_of_a_shared_providers_new_tier_but_not_its_address(browser, system):
+    with scopes_disabled():
+        shared = Provider(name="everyones", base_url="https://hidden.invalid/v1", tier=4)
+        save_provider(shared, system)
+        shared.tier = 2
+        save_provider(shared, system, confirmed=True)
+        delete_provider(shared, system)
+    page = browser.get("/admin/audit/report/").text
+    assert "everyones: tier" in page and "may then go to everyones" in page
+    assert "hidden.invalid" not in page
 
 
 def test_the_api_verifies_and_hands_out_a_bundle(api):
