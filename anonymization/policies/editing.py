@@ -28,6 +28,11 @@ from tenants.changes import (
 )
 
 _ALLOW_PRESETS = get_args(AllowPreset)
+_SETTINGS_IN_WORDS = {
+    "apply_at_tiers": "masked tiers",
+    "memory_ttl_seconds": "conversation memory",
+    "ticket_ttl_seconds": "ticket lifetime",
+}
 _ROWS: dict[str, type[VersionedRow]] = {"entries": ListEntry, "recognizers": RecognizerConfig}
 
 
@@ -181,7 +186,8 @@ def _of(model: type[VersionedRow], rows: Sequence[VersionedRow]) -> list[Version
 
 
 def _summary(settings: Sequence[str], change: Change) -> str:
-    parts = [f"Changed {', '.join(settings)}"] if settings else []
+    names = (_SETTINGS_IN_WORDS.get(key) or key.replace("_", " ") for key in settings)
+    parts = [f"Changed {', '.join(names)}"] if settings else []
     for verb, rows in ("Added", change.added), ("Removed", change.removed):
         for kind in dict.fromkeys(row.kind for row in rows):
             count = sum(row.kind == kind for row in rows)
