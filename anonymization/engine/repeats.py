@@ -13,6 +13,7 @@ from anonymization.engine.vocabulary import is_common
 
 _NAME_PART = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
 _SHORTEST_PART = 3
+_SHORTEST_JOINED = 7
 _SHORTEST_NUMBER = 4
 
 
@@ -44,6 +45,8 @@ class Repeats:
             for part in _parts(text, kind):
                 if (key := fold(part).text) not in parts and self._telling(part, kind):
                     parts[key] = _Term(kind, score, None)
+            for key in _joined(text) if kind == "PERSON" else ():
+                whole.setdefault(key, _Term(kind, score, None))
         genitives = {
             f"{key}s": term
             for key, term in parts.items()
@@ -76,6 +79,17 @@ def _add_whole(terms: dict[str, _Term], text: str, kind: str, score: float) -> N
         terms[key] = _Term(kind, score, frozenset([text]))
     elif earlier.only is not None:
         terms[key] = earlier._replace(only=earlier.only | {text})
+
+
+def _joined(name: str) -> Iterator[str]:
+    """How a full name stands in user names and links: wrenhalloway, whalloway, hallowayw."""
+    if len(words := _NAME_PART.findall(fold(name).text)) < 2:
+        return
+    first, last = words[0], words[-1]
+    forms = [first + last, last + first]
+    if not is_common(last):
+        forms += [first[0] + last, last + first[0]]
+    yield from (form for form in forms if len(form) >= _SHORTEST_JOINED and not is_common(form))
 
 
 def _parts(text: str, kind: str) -> Iterator[str]:

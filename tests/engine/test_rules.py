@@ -106,6 +106,21 @@ def test_a_label_covers_the_whole_list_after_it(listing):
     assert marked(plain(listing), "ID_NUMBER") == listing
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "<table><tr><th>Joined</th><th><b>Date of birth</b></th></tr>\n"
+        '<tr><td>2020-04-01</td><td class="d">⟦1984-03-02⟧</td></tr></table>'
+        "<table><tr><td>a</td><td>2020-04-01</td></tr></table>",
+        "INSERT INTO t (`note`, birth_date, joined) VALUES ('it''s, ok', '⟦1984-03-02⟧', NOW()),\n"
+        "(NULL, '⟦1985-03-02⟧', '2020-04-01');",
+    ],
+    ids=["html", "sql"],
+)
+def test_a_column_is_read_in_markup(table):
+    assert marked(plain(table), "DATE_OF_BIRTH") == table
+
+
 def test_running_out_of_time_is_an_error():
     with pytest.raises(DetectionError):
         scan("ines@example.org", deadline=Deadline(0))

@@ -9,7 +9,7 @@ from anonymization.engine.finds import Find
 from anonymization.engine.recognizers.base import Recognizer
 from anonymization.engine.recognizers.rule import Rule
 from anonymization.engine.recognizers.rules import RULES
-from anonymization.engine.recognizers.tables import Column, columns, items_after
+from anonymization.engine.recognizers.tables import Column, columns, items_after, other_columns
 from anonymization.engine.recognizers.triggers import Triggers, plain_dashes
 
 # Giving up the interpreter lock pays only for a long search: getting it back can take 5 ms.
@@ -54,11 +54,14 @@ class RuleRecognizer(Recognizer):
         if label_ends and "\n" in text:
             for column in columns(text, label_ends, deadline):
                 yield from self._read_column(text, column, deadline)
+        for column in other_columns(text) if label_ends else ():
+            yield from self._read_column(text, column, deadline)
         for rule, start, end in self._triggers.windows(text):
             yield from _search(rule, text, start, end, deadline)
 
     def _read_column(self, text: str, column: Column, deadline: Deadline) -> Iterator[Find]:
         """Reads each cell as if its column's label stood before it."""
+        deadline.check()
         label = f"{column.label}: "
         anchors = {anchor for anchor in self._triggers.anchors(label) if anchor[0].after}
         for start, end in column.cells if anchors else ():

@@ -1,12 +1,14 @@
-"""Values that share one label: lists, and the columns of CSV, Markdown and aligned tables."""
+"""Values apart from their label: in lists, in the columns of tables, and before "is my ..."."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from anonymization.engine.deadline import Deadline
+import regex
 
-Span = tuple[int, int]
+from anonymization.engine.deadline import Deadline
+from anonymization.engine.recognizers.markup_tables import html_tables, sql_tables
+from anonymization.engine.rewriting import Span
 
 LONGEST_ROW = 5000
 LONGEST_LABEL = 40
@@ -21,6 +23,12 @@ _NEXT_ITEM = re.compile(
     r"""(?:[-*•] |\d{1,3}[.)] )?)["']?"""
 )
 _ITEM_END = re.compile(r"(?!\w|[./:-]\d)")
+_NAMED_AFTER = regex.compile(
+    r" (?:(?:is|as|was) (?:my|your|his|her|our|the(?= password))|ist (?:mein|[Ii]hr|dein)e?|als"
+    r"|est (?:mon|ma|votre)|comme|è (?:il mio|la mia)|come) "
+    r"(?<=(?<!\S)[\"'(*]{0,2}+(?P<value>(?:[\d(+][\d()-]{0,9} ){0,5}\S{0,30}\d\S{0,30}?)"
+    r"[\"')*]{0,2} [\p{L} ]{2,16})(?P<label>[\p{L}'’-]{1,30}+(?: [\p{L}'’-]{1,30}+){0,2})"
+)
 
 
 class Column(NamedTuple):
@@ -56,9 +64,25 @@ def columns(text: str, label_ends: Iterable[int], deadline: Deadline) -> Iterato
         if sum(map(bool, labels)) < 2 or not all(map(_could_be_label, labels)):
             continue
         rows, read_to = _rows(text, read_to, delimiter, len(header), deadline)
-        for position, label in enumerate(labels):
-            if label:
-                yield Column(label, [row[position] for row in rows if position < len(row)])
+        yield from _under(labels, rows)
+
+
+def other_columns(text: str) -> Iterator[Column]:
+    """The columns of HTML tables and SQL inserts, and values that their label follows."""
+    for header, *rows in (*html_tables(text), *sql_tables(text)):
+        labels = [text[slice(*cell)].strip() for cell in header]
+        if all(map(_could_be_label, labels)):
+            yield from _under(labels, rows)
+    for named in _NAMED_AFTER.finditer(text, concurrent=False):
+        yield Column(named["label"], [named.span("value")])
+
+
+def _under(labels: list[str], rows: list[list[Span]]) -> Iterator[Column]:
+    cells: list[list[Span]] = [[] for _ in labels]
+    for row in rows:
+        for column, cell in zip(cells, row, strict=False):
+            column.append(cell)
+    return (Column(*column) for column in zip(labels, cells, strict=True) if column[0])
 
 
 def _could_be_label(cell: str) -> bool:

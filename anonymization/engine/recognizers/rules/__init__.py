@@ -3,6 +3,7 @@
 from anonymization.engine.recognizers.rules import (
     addresses,
     births,
+    hl7,
     identity,
     issued_numbers,
     legal,
@@ -18,6 +19,7 @@ from anonymization.engine.recognizers.rules import (
 RULES = (
     *addresses.RULES,
     *births.RULES,
+    *hl7.RULES,
     *identity.RULES,
     *issued_numbers.RULES,
     *legal.RULES,

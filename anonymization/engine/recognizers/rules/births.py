@@ -20,33 +20,43 @@ _PART = (
 )
 _WEEKDAY = r"(?:\p{L}{3,7}(?:day|tag|di|dì),? )?"
 _PLACE = r"(?:(?:in|at|à|a|ad|en|zu) (?:[\p{L}'’()-]{1,30}+,? ){1,5}?)"
-_ON = r"(?i:(?:on|in|am|im|den|le|en|il|nel|the|en date du)\s|l['’]){0,2}"
+_TOWN = r"\p{Lu}[\p{L}'’ ()-]{1,40}+(?:,|/) "
+_ON = r"(?i:(?:on|in|am|im|den|le|en|il|nel|the|en date du)[\s:*|\"]{1,6}+|l['’]){0,2}"
 
 RULES = (
     Rule(
         "birth_date_labelled",
         "DATE_OF_BIRTH",
-        rf"(?: ?\([\p{{L}}./-]{{6,12}}\))?{GAP}{_ON}{_WEEKDAY}(?P<value>{_WHOLE}|{_PART})",
+        rf"(?:(?<!(?i:\bbirth|\bnaissance))|(?=[\"']?:)|(?<=(?i:of|de|date)[ _]?\p{{L}}{{5,9}}))"
+        rf"{GAP}(?:{_TOWN}(?={_ON}{_WHOLE}))?{_ON}{_WEEKDAY}(?P<value>{_WHOLE}|{_PART})",
         score=0.9,
         after="""date of birth, *birth date, birthday, birth year, year of birth, d.o.b, bday,
             place of birth, geburts datum, geb datum, geb dat, geburtstag, geburtsjahr, jahrgang,
             jg, date de naissance, date naissance, année de naissance, lieu de naissance, ddn,
-            anniversaire, data di nascita, data nascita, anno di nascita, compleanno""",
+            anniversaire, data di nascita, data nascita, anno di nascita, compleanno, birth,
+            naissance, nascita, geburtsort, geburts tag, yob""",
         examples=(
             "date Of Birth: ⟦1984-03-02⟧",
             '{"dateOfBirth": "⟦1984-03-02⟧T00:00:00Z"}',
             "DOB (dd/mm/yyyy): ⟦02/03/84⟧",
             "Her birthday is on ⟦March 2nd⟧.",
             "Geburtsdatum: ⟦2. März 1984⟧",
+            "Luogo e data di nascita: Ischia, ⟦02/03/1984⟧",
+            "Her date of birth, ⟦1984-03-02⟧, was on the form",
+            '<input name="dob" value="⟦1984-03-02⟧">',
             "Nom;Date de naissance;Entrée\nAb;⟦02.03.1984⟧;01.04.2020",
         ),
-        near_misses=("Date: 02/03/1984", "date of birth is required since 2019"),
+        near_misses=(
+            "Date: 02/03/1984",
+            "the birth of radio was in 1895",
+            "date of birth is required since 2019",
+        ),
     ),
     Rule(
         "born",
         "DATE_OF_BIRTH",
-        rf"{SOON_A_DIGIT}(?:\([ea]\)|/a)?[\s.:,\"]{{0,6}}+"
-        rf"(?:respectively )?{_PLACE}?{_ON}:? ?{_WEEKDAY}"
+        rf"{SOON_A_DIGIT}(?:\([ea]\)|/a)?[\s.:,\"*|]{{0,6}}+"
+        rf"(?:respectively |(?:at|um) \d\d?[:.]\d\d (?:Uhr )?)?{_PLACE}?{_ON}:? ?{_WEEKDAY}"
         rf"(?P<value>{_WHOLE}|{_PART})(?:(?:,| and| et| und| e) {_ON}(?P<value>{_WHOLE}"
         rf"|{_PART})){{0,5}}",
         after="born, geb, geboren, geborene, geborener, geborenen, née, nées, nés, nato, nata, "
@@ -96,5 +106,14 @@ RULES = (
         reach=(0, 22),
         examples=("Ines Varga (* ⟦2.3.1984⟧)", "Varga, Ines, *⟦02.03.84⟧"),
         near_misses=("* 2024-03-02 release", "due **02.03.2024**", "x * 12"),
+    ),
+    Rule(
+        "birth_year_italian",
+        "DATE_OF_BIRTH",
+        rf"(?<=[,(] ?classe) (?P<value>{_YEAR})\b",
+        score=0.6,
+        after="classe",
+        examples=("Ines Varga, classe ⟦1949⟧,",),
+        near_misses=("la classe 2019",),
     ),
 )

@@ -83,6 +83,17 @@ RULES = (
         "my social security number is ⟦536904399⟧",
     ),
     Rule(
+        "us_ssn_ending",
+        "US_SSN",
+        r"(?:(?: number)? (?:ends|ending) (?:in|with)|,? \(?last (?:four|4)(?: digits)?\)?:?"
+        r"|(?<=(?i:last (?:four|4)(?: digits)? of )[\p{L} ]{3,30})(?: number)?(?: is| are|:)) "
+        rf"(?P<value>\d{{4}}){END}",
+        score=0.6,
+        after="ssn, social, social security",
+        examples=("My SSN ends in ⟦4399⟧.", "The last four of my social are ⟦4399⟧."),
+        near_misses=("The social is 2024's big event",),
+    ),
+    Rule(
         "ch_ahv",
         "CH_AHV",
         rf"{START}756(?:[. -]?\d{{4}}){{2}}[. -]?\d\d{END}",

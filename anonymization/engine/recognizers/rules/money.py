@@ -16,6 +16,12 @@ from anonymization.engine.recognizers.rules.pieces import (
 )
 
 _BITCOIN = CryptoRecognizer()
+_LAST_DIGITS = (
+    r"(?: (?i:number|no\.?))?(?: (?i:(?:that |which |qui |che )?(?:ending|ends|endet|endend"
+    r"|se termin\p{L}{1,3}|fini\p{L}{1,5}|termina\p{L}{0,3})(?: \p{L}{2,4})?"
+    r"|mit (?:der|den) End\p{L}{3,7}):? (?P<value>\d{4})"
+    rf"|:? \(?(?P<value>(?:[xX*•]{{1,12}}+[ -]?){{1,4}}+\d{{4}})| ?\.\.\.(?P<value>\d{{4}})){END}"
+)
 
 
 def _iban_length(country: str) -> int:
@@ -126,11 +132,10 @@ RULES = (
     Rule(
         "card_ending",
         "CREDIT_CARD",
-        r" (?i:ending|ends|endet|endend|se terminant|finissant|che termina)(?: \p{L}{2,4})? "
-        rf"(?P<value>\d{{4}}){END}",
+        _LAST_DIGITS,
         score=0.5,
-        after="card, visa, mastercard, amex, karte, kreditkarte, carte, carta",
-        examples=("my card ending in ⟦4417⟧",),
+        after="card, visa, mastercard, amex, karte, kreditkarte, carte, cb, carta",
+        examples=("my card ending in ⟦4417⟧", "CB ⟦****4417⟧", "Karte mit der Endung ⟦4417⟧"),
         near_misses=("the card ends in May",),
     ),
     Rule(
@@ -152,7 +157,7 @@ RULES = (
         + combined("numéro de, n° de, no de, numero di, numero del, n. di", "compte, conto")
         + """bank account, checking account, savings account, bankleitzahl, blz, bankverbindung,
             postkonto, postcheckkonto, compte bancaire, compte n°, conto corrente, conto n, bsb,
-            bban""",
+            bban, c/c""",
         check=is_reference,
         examples=(
             "Account number: ⟦31926819⟧",
@@ -171,6 +176,24 @@ RULES = (
         check=lambda value: len(digits(value)) >= 7 and is_long_reference(value),
         examples=("into account ⟦31926819⟧ today", "Konto ⟦80-2222-5⟧"),
         near_misses=("take into account 12000 rows",),
+    ),
+    Rule(
+        "account_ending",
+        "BANK_ACCOUNT",
+        _LAST_DIGITS,
+        score=0.5,
+        after="account, acct, checking, savings, iban, *konto, compte, conto",
+        examples=("my account ending in ⟦7730⟧", "to savings ...⟦7730⟧"),
+        near_misses=("the account ends in May",),
+    ),
+    Rule(
+        "sort_code_and_account",
+        "BANK_ACCOUNT",
+        rf"{START}\d\d-\d\d-\d\d,? \d{{8}}{END}",
+        score=0.6,
+        shapes=("00-00-00 00000000", "00-00-00, 00000000"),
+        examples=("Paid to ⟦60-16-13 31926819⟧",),
+        near_misses=("2024-03-02 31926819",),
     ),
     Rule(
         "sort_code",

@@ -4,7 +4,7 @@ import ipaddress
 import re
 
 from anonymization.engine.recognizers.rule import Rule
-from anonymization.engine.recognizers.rules.pieces import FIELD, is_known, is_unusual
+from anonymization.engine.recognizers.rules.pieces import ANSWER, FIELD, is_known, is_unusual
 from anonymization.engine.vocabulary import is_common, spelling, words
 
 _DOMAIN = r"(?:[\w-]{1,63}+\.){1,8}(?:xn--[a-z\d-]{1,59}|\p{Latin}{2,63}|\p{L}{2,63})"
@@ -100,13 +100,15 @@ RULES = (
     Rule(
         "user_name",
         "USER_HANDLE",
-        rf"(?:{FIELD}|=|(?<!(?i:user|benutzer|login)) (?i:is|ist|lautet|est|è):? [\"'“„]?"
-        rf"| [\"'“„])@?(?P<value>{_HANDLE})(?![(\[@/])",
+        rf"(?:{FIELD}|=|(?<=(?i:name)){ANSWER}(?=\S{{3,40}}\r?$)"
+        r"|(?<!(?i:user|benutzer|login)) (?i:is|ist|lautet|est|è):? [\"'“„]?"
+        rf"| [\"'“„])@?(?P<value>{_HANDLE}(?:#\d{{4}})?)(?![(\[@/])",
         score=0.7,
         after="""user name, user id, user, login, log in name, screen name, nick name, gamer tag,
             handle, account name, skype, discord, telegram, instagram, snapchat, twitter,
             benutzer name, nutzer name, benutzer kennung, benutzer, anmelde name, nom d'utilisateur,
-            identifiant, pseudo, nome utente, utente""",
+            identifiant, pseudo, nome utente, utente, insta, tiktok, venmo, cashapp, my github,
+            my snap, psn, twitch, user account, logged in as, signed in as""",
         check=lambda value: _is_user_name(value) and (is_unusual(value) or not value.isalpha()),
         examples=('{"userName": "⟦hespedal⟧"}', "My username is ⟦quill_88⟧.", "Login: ⟦m.stroud⟧"),
         near_misses=("username: str", "user=request.user", "The user is offline", "user: root"),
@@ -114,13 +116,25 @@ RULES = (
     Rule(
         "user_name_in_prose",
         "USER_HANDLE",
-        r" (?P<value>\p{L}{2,30}+(?:[._]\p{L}{1,20}+){0,2}+(?:[._]?\d{1,6}+\p{L}{0,20}+)?+)"
+        r" (?P<value>\p{L}{2,30}+(?:[._]\p{L}{1,20}+){0,2}+(?:[._#]?\d{1,6}+\p{L}{0,20}+)?+)"
         r"(?![\w(@])",
         score=0.6,
-        after="user name, user, login, benutzer name, benutzer, utilisateur, utente",
+        after="""user name, user, login, benutzer name, benutzer, utilisateur, utente, utenza,
+            logged in as, signed in as, angemeldet als, gamer tag, instagram, insta, tiktok,
+            discord""",
         check=lambda value: not value.isalpha() and _is_user_name(value) and is_unusual(value),
         examples=("Reset the user ⟦hespedal42⟧ please",),
         near_misses=("the user interface", "handle utf8 input"),
+    ),
+    Rule(
+        "user_name_in_log",
+        "USER_HANDLE",
+        rf" (?:invalid user )?(?P<value>{_HANDLE})(?= from | by |\(uid)",
+        score=0.6,
+        after="password for, publickey for, invalid user, opened for user",
+        check=_is_user_name,
+        examples=("Accepted publickey for ⟦hespedal⟧ from there",),
+        near_misses=("Failed password for root from there",),
     ),
     Rule(
         "reddit_user",

@@ -19,7 +19,10 @@ from anonymization.engine.recognizers.rules.pieces import (
 _EXTENSION = r"(?:,? ?(?i:x|ext\.?|extension|poste|int\.|DW) ?\d{1,6})?"
 _GROUPS = r"(?:(?:[ .]| ?[/-] ?)?(?:\(\d{1,5}\)|\d{1,15}+)){1,8}"
 _ANY = rf"(?P<value>(?:\(\+?\d{{1,5}}\)|\+ ?\d|\d){_GROUPS}{_EXTENSION})(?<!\)){END}"
-_AT = r"(?i:at|on|to|me|us|back|number|unter|an|über|au|le|sur|al|allo|il|numero|numéro|nummer)"
+_AT = (
+    r"(?i:at|on|to|me|us|back|number|unter|unter der|an|über|nummer|au|le|sur|numéro|al|allo|il"
+    r"|numero)"
+)
 _LAST_GROUP = re.compile(r"[ ./-]+\d+$")
 
 
@@ -151,7 +154,8 @@ RULES = (
             pager, desk, whatsapp, contact number, direct line, direct dial, hotline, msisdn,
             my number, her number, his number, telefax, *telefon, fon, mobil, handy, natel,
             festnetz, durchwahl, meine nummer, portable, fixe, télécopie, gsm, mon numéro, telefono,
-            cellulare, recapito, mio numero,"""
+            cellulare, recapito, mio numero, new number, your number, best number,
+            callback, neue nummer, nouveau numéro, nuovo numero,"""
         + combined("*telefon, *ruf, handy, mobil, natel, mobilfunk, festnetz", "nummer, nr"),
         check=_could_be_dialled,
         examples=(

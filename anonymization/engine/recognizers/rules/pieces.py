@@ -15,25 +15,39 @@ ANY_WORD = r"\p{L}[\p{L}\p{M}]{0,30}+(?:['’-][\p{L}\p{M}]{1,30}+){0,4}+"
 # The same for a lookbehind, which reads from right to left.
 CAPITALIZED_BEHIND = r"(?<![\p{L}-])\p{Lu}[\p{L}\p{M}'’-]{0,40}"
 
-_MARKS = r"""(?:[\s"'`*_:=#°.)\[\]|>\\-]|[,;](?=\S)|\((?!\+?\d{1,5}\))){0,40}+"""
+# Markup between a label and its value: `</td><td>`, `</b>`, `" value="` and `", "value": "`.
+MARKUP = (
+    r"(?:</(?:t[dh]|dt|b|strong|em|span|label)>|<(?:td|dd|b|strong|em|span)(?: [^<>]{0,80}+)?>"
+    r"""|",? ?"?value(?="?[:=]))"""
+)
+_MARKS = rf"""(?:{MARKUP}|[\s"'`*_:=#°.)\[\]|>\\-]|[,;](?=\S)|\((?!\+?\d{{1,5}}\))){{0,40}}+"""
 NUMBER_WORD = (
-    r"(?i:number|nummer|num[eé]ro|num|nbr|no|nr|n|id|ref|reference|code)"
+    r"(?i:number|nummer|num[eé]ro|num|nbr|no|nr|n|id|identifier|ref|reference|code)"
     r"(?!\p{L}|(?<=\p{Lu})-?[A-Z\d])"
 )
 _LINK = (
-    r"(?i:is|was|are|reads|to|as|ist|lautet|lauten|war|(?:c['’])?est|sont|è|e'|sono)(?: le| il)?"
-    r"(?!\p{L})"
+    r"(?i:is|was|are|be|reads|to|as|ist|lautet|lauten|war|(?:c['’])?est|sont|è|e'|sono"
+    r"|(?:with the|under the|die|der|le|con|col|il) (?:number|nummer|num[eé]ro))"
+    r"(?: le| il| die| der| now)?(?!\p{L})"
+)
+# The rest of a question, the next speaker's label, and the first words of the answer.
+ANSWER = (
+    r"(?:,? [\p{L}'’-]{1,20}+){0,7}+(?: ?\?|\.)\s{1,4}+(?:\[[\d:]{4,8}\] )?"
+    r"\**\p{L}[\p{L}. ]{0,24}+\**:\** (?:[\p{L}'’]{1,10}+[,.]? ){0,5}?"
 )
 SOON_A_DIGIT = r"(?=\D{0,90}+\d)"
 # What may stand between a label and its value: `": "`, " no. ", " of my wife is ".
 GAP = (
-    rf"{SOON_A_DIGIT}(?:[ _]?\d(?=[\"']?:))?{_MARKS}(?:(?:, )?{NUMBER_WORD}{_MARKS}){{0,2}}"
+    rf"{SOON_A_DIGIT}(?:{ANSWER}|(?: {NUMBER_WORD})?, (?=[A-Z\d][\w /.-]{{4,24}}, \p{{Ll}})"
+    r"|(?:[ _]?\d(?=[\"']?:)| \(\p{L}[\p{L} &./,-]{1,30}+\))?"
+    rf"{_MARKS}(?:(?:, )?{NUMBER_WORD}{_MARKS}){{0,2}}"
     r"(?:(?:, )?(?:[\p{L}'’/()-]{1,20}+,? ){0,6}?"
-    rf"(?:{_LINK}|[\p{{L}})]{{1,20}}+ ?[:#]){_MARKS})??"
+    rf"(?:{_LINK}|[\p{{L}})]{{1,20}}+ ?[:#]|(?<=(?i:number|id) )of ){_MARKS})??)"
 )
 # What stands between a form's label and a value made of words.
 FIELD = (
-    r"""(?:\(s\))?(?:["'*_\]\\]{0,3} {0,20}(?::|\||\t|=>? ?(?=\\?["'])|>(?=\p{L}))"""
+    rf"""(?:\(s\))?(?:(?::?(?:{MARKUP}[:\s]{{0,20}}+){{1,4}}+=?"""
+    r"""|["'*_\]\\]{0,3} {0,20}(?::|\||\t|=>? ?(?=\\?["'])|>(?=\p{L})))"""
     r"""[ \t*_]{0,40}+\\?["']?)"""
 )
 FIELD_END = r"""(?=[ *]{0,20}(?:[,;|\t"<\\\r]|'(?!\w)|\.(?!\w)|$)|  | \(| - )"""
@@ -43,8 +57,9 @@ _NO_AMOUNT = (
 )
 REFERENCE = (
     r"(?P<value>(?:[A-Z]{1,4} )?(?=[A-Za-z./_-]{0,12}\d)[A-Za-z\d]{1,40}+"
-    r"(?:[-./_][A-Za-z\d]{1,20}+)"
-    r"{0,8}+(?: (?:[A-Z] (?=\d{3}))?(?=[A-Z]{0,3}\d)[A-Z\d]{1,20}+"
+    r"(?:(?:[-./_]|//)[A-Za-z\d]{1,20}+)"
+    r"{0,8}+(?: (?!\d{1,9}[.,]\d\d(?![\d.]))"
+    r"(?:[A-Z] (?=\d{3}))?(?=[A-Z]{0,3}\d)[A-Z\d]{1,20}+"
     r"(?:[-./][A-Z\d]{1,20}+){0,4}+\b){0,7}"
     rf"(?: [A-Z]{{1,2}}(?=[.,;)]|$))?)(?![:,]\d\d\b(?!-)){_NO_AMOUNT}"
 )

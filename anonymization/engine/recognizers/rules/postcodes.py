@@ -118,6 +118,30 @@ RULES = (
         near_misses=("Process ID 48213", "Error, Code 48213"),
     ),
     Rule(
+        "australian_postcode",
+        "ADDRESS",
+        rf"(?<=(?P<lead>{_TOWN_BEHIND},? ))(?:NSW|VIC|QLD|TAS|(?<=\d[^\n]{{5,60}})(?:ACT|WA|SA|NT))"
+        rf" \d{{4}}{END}",
+        score=0.7,
+        at="nsw, vic, qld, tas, act, wa, sa, nt",
+        cut=without_openers,
+        check=lambda value: not re.search(r"(?:ACT|SA) (?:19|20)\d\d", value),
+        examples=("to ⟦Wagga Wagga NSW 2650⟧.",),
+        near_misses=("Part 2 of the DATA PROTECTION ACT 2018",),
+    ),
+    Rule(
+        "coordinates",
+        "ADDRESS",
+        rf"{GAP}(?P<value>-?\d{{1,3}}\.\d{{4,15}}+)"
+        r"(?:(?:°? ?[NS])?, ?(?P<value>-?\d{1,3}\.\d{4,15}+)"
+        r"|(?<!(?i:location)\W{1,6}[\d.]{6,19}))",
+        score=0.6,
+        after="""lat, latitude, lon, lng, longitude, coordinates, coords, gps, location,
+            koordinaten, standort, coordonnées, coordinate, latitudine, longitudine""",
+        examples=("GPS: ⟦47.37688⟧, ⟦8.54169⟧", '{"lat": ⟦47.37688⟧, "lng": ⟦8.54169⟧}'),
+        near_misses=("latitude: 47.4", "location=0.12345"),
+    ),
+    Rule(
         "uk_postcode",
         "ADDRESS",
         rf"(?<=(?P<lead>(?<=,\s|^){_TOWN_BEHIND},?\s)?)(?<![\w#/+=-])"

@@ -3,11 +3,19 @@
 import re
 
 from anonymization.engine.recognizers.rule import Rule
-from anonymization.engine.recognizers.rules.pieces import END, GAP, is_unusual
+from anonymization.engine.recognizers.rules.pieces import (
+    ANSWER,
+    END,
+    GAP,
+    MARKUP,
+    combined,
+    is_unusual,
+)
 from anonymization.engine.vocabulary import spelling, words
 
 _ASSIGNED = (
-    r"""\\?["'\]*]{0,2}(?:: ?str)? {0,20}(?::=|=>|[:=](?![=:])|>(?=[^<\n]{3,200}</)|\||\t)"""
+    rf"""(?::?(?:{MARKUP}:?){{1,4}}+=?|\\?["'\]*]{{0,2}}(?:: ?str)? {{0,20}}"""
+    r"(?::=|=>|[:=](?![=:])|>(?=[^<\n]{3,200}</)|\||\t))"
     r"[ \t*]{0,20}+"
     r"""(?:b?\\?(?P<quote>["'`])(?P<value>(?:(?!\\?(?P=quote))[^\n]){3,}+)\\?(?P=quote)"""
     r"""|(?P<value>[^\s"'`<(\[{][^\s"'`<]{2,}+))"""
@@ -53,6 +61,12 @@ def _is_passphrase(value: str) -> bool:
 
 def _is_no_word(value: str) -> bool:
     return _is_password(value) and not re.fullmatch(r"[^\W\d_]+(?:-[^\W\d_]+)*", value)
+
+
+def _is_chosen_word(value: str) -> bool:
+    """Not what one says about a password: "hashed", "scaduta"."""
+    said = re.search(r"(?:ed|ing|ive|ble|less|ory|ary|al|ic|ly|ig|lich|en|[eé]e?|t[aoe]?)$", value)
+    return not said and is_unusual(value) and _is_password(value)
 
 
 _PASSWORD = """*password, *passwd, *pwd, pass phrase, passcode, db pass, smtp pass, *passwort,
@@ -160,15 +174,76 @@ RULES = (
     Rule(
         "password_in_prose",
         "SECRET",
-        r"(?:(?: \p{L}{1,12}){0,4}? (?i:is|was|to|ist|lautet|est|è):?)? [\"'“„«]?"
-        r"(?P<value>[^\s\"'“”»]{4,128}+)"
-        r"(?<=[\d!@#$%&*]\S{0,128})",
+        rf"(?:{ANSWER}|(?:(?: [\p{{L}}-]{{1,12}}){{0,5}}?"
+        r"(?: (?i:is|was|to|be|from|of|ist|lautet|war|auf|est|è):?| ?:)|,)? )[\"'“„«`(]?"
+        r"(?P<value>[^\s\"'“”»`]{4,128}+)(?<=[\d!@#$%&*]\S{0,128})"
+        r"(?: to (?P<value>[^\s\"']{4,128}+)(?<=[\d!@#$%&*]\S{0,128}))?",
         score=0.7,
         after=_PASSWORD + ", pw",
         cut=_to_its_end,
         check=lambda value: _is_no_word(value.rstrip("!?")) and len(value) > 5,
-        examples=("my password is ⟦Winter2024!⟧", "Das Passwort für das WLAN lautet ⟦k7#mPq2⟧."),
+        examples=(
+            "my password is ⟦Winter2024!⟧",
+            "Das Passwort für das WLAN lautet ⟦k7#mPq2⟧.",
+            "I changed the password from ⟦Winter2024⟧ to ⟦Spring2025⟧.",
+        ),
         near_misses=("my password is wrong!", "the password is too short"),
+    ),
+    Rule(
+        "password_of_words",
+        "SECRET",
+        r"(?: [\p{L}-]{1,12}){0,5}? (?i:is|ist|lautet|est|è):? (?P<value>\p{L}{6,40}+)"
+        r"(?=[.,!]|\r?$| (?:and|btw|und|et|e)\b)",
+        score=0.5,
+        after=_PASSWORD + ", pw, security answer",
+        check=_is_chosen_word,
+        examples=("The password for the guest wifi is ⟦tangerinemoon⟧.",),
+        near_misses=("The password is unhashed.", "La password è scaduta."),
+    ),
+    Rule(
+        "password_quoted",
+        "SECRET",
+        r"(?: (?i:is|was|to|ist|lautet|est|è))? (?:[\"“„]|« ?)"
+        r"(?P<value>[^\"“”»\n]{4,60}?)(?:[\"“”]| ?»)",
+        score=0.6,
+        after=_PASSWORD,
+        check=lambda value: _is_password(value) and _is_passphrase(value),
+        examples=('with the password "⟦summer rain⟧"',),
+        near_misses=('the password "must be long"',),
+    ),
+    Rule(
+        "password_after_user",
+        "SECRET",
+        r"(?::| is| are)? [\w.@-]{3,64}+ / (?P<value>[^\s\"']{6,64}+)",
+        score=0.6,
+        after="login, log in, creds, credentials, user pass, zugang, zugangsdaten, identifiants, "
+        "credenziali",
+        cut=_to_its_end,
+        check=_is_no_word,
+        examples=("login: admin / ⟦Xk29!pq7⟧",),
+        near_misses=("login: email / password",),
+    ),
+    Rule(
+        "password_by_short_name",
+        "SECRET",
+        rf"(?<=(?:_|^[ \t\"-]{{0,20}}|[,{{] ?\"?)\p{{L}}{{2,4}}){_ASSIGNED}",
+        score=0.6,
+        after="pass, pw, psw, pswd",
+        cut=_to_its_end,
+        check=lambda value: len(value) > 5 and not value.isdecimal() and _is_no_word(value),
+        examples=("REDIS_PASS=⟦k9sLq22x⟧", "user: ab\npass: ⟦Winter!24⟧"),
+        near_misses=("pass: true", "first pass: 1200ms"),
+    ),
+    Rule(
+        "random_value_assigned",
+        "SECRET",
+        rf"(?<=[A-Z]_[A-Z]{{3,4}}|(?i:session[ _]?id|session|cookie)){_ASSIGNED}",
+        score=0.6,
+        after="key, auth, salt, sid, session id, session, cookie",
+        cut=_to_its_end,
+        check=lambda value: _is_key(value) and re.search(r"[A-Za-z\d+/]{20}", value),
+        examples=("WEATHER_KEY=⟦b71c0e99a4d24f1f8c3a5e6d⟧",),
+        near_misses=("SORT_KEY=created_2024",),
     ),
     Rule(
         "password_in_command",
@@ -223,11 +298,18 @@ RULES = (
     Rule(
         "pin",
         "SECRET",
-        rf"(?<!\bpin(?! (?:is|code|number)|[\"':])){GAP}(?P<value>\d{{3,8}}){END}",
+        rf"(?<!\bpin(?! (?:is|code|number)|[\"':])|\b[Tt]an){GAP}"
+        rf"(?P<value>\d{{3,8}}(?:[ -]\d{{3,4}})?|\d{{1,4}}[AB]\d{{1,4}}){END}",
         score=0.6,
         after="""pin, pin code, cvv, cvc, security code, verification code, one time code, otp, puk,
             geheimzahl, prüfziffer, sicherheitscode, cryptogramme, code secret,
-            codice di sicurezza""",
+            codice di sicurezza, tan, digicode, code confidentiel, code d'accès,
+            code de vérification, codice di verifica, codice di accesso,"""
+        + combined(
+            """door, gate, alarm, access, entry, lockbox, unlock, backup, recovery, 2fa, mfa,
+            authentication, tür, zugangs, bestätigungs, freischalt""",
+            "code",
+        ),
         examples=("My PIN is ⟦4821⟧.", "CVV: ⟦417⟧"),
         near_misses=("connect pin 13", "pin 2024"),
     ),
