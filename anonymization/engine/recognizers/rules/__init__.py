@@ -14,6 +14,7 @@ from anonymization.engine.recognizers.rules import (
     phones,
     postcodes,
     secrets,
+    spoken,
 )
 
 RULES = (
@@ -30,4 +31,5 @@ RULES = (
     *phones.RULES,
     *postcodes.RULES,
     *secrets.RULES,
+    *spoken.RULES,
 )

@@ -1,7 +1,7 @@
-"""Birth dates. Every other date stays, so each rule needs a word or sign for birth."""
+"""Birth dates. Other dates stay, so a rule needs a word or sign for birth, or a name beside it."""
 
 from anonymization.engine.recognizers.rule import Rule
-from anonymization.engine.recognizers.rules.pieces import GAP, SOON_A_DIGIT
+from anonymization.engine.recognizers.rules.pieces import CAPITALIZED_BEHIND, GAP, SOON_A_DIGIT
 
 _MONTH = (
     r"(?i:j[aä]n|gen|f[eé][bv]|m[aä]r|maer|a[pv]r|ma[iyg]|ju[nil]|giu|lug|aug|ao[uû]|ago|se[pt]"
@@ -106,6 +106,17 @@ RULES = (
         reach=(0, 22),
         examples=("Ines Varga (* ⟦2.3.1984⟧)", "Varga, Ines, *⟦02.03.84⟧"),
         near_misses=("* 2024-03-02 release", "due **02.03.2024**", "x * 12"),
+    ),
+    Rule(
+        "birth_date_after_name",
+        "DATE_OF_BIRTH",
+        rf"(?<=(?:{CAPITALIZED_BEHIND},? {CAPITALIZED_BEHIND})(?:, | \())"
+        r"\d\d?([./])\d\d?\1(?:19)?[3-9]\d(?=[).,;]|\r?$)(?![./]\d)",
+        score=0.45,
+        shapes=("a, 0", "a (0", "A, 0", "A (0"),
+        reach=(1, 10),
+        examples=("Ines Varga (⟦02/03/84⟧) said",),
+        near_misses=("Ines Varga, 02/03/2024, said", "Bern, 2.3.1984"),
     ),
     Rule(
         "birth_year_italian",

@@ -31,7 +31,7 @@ _FRENCH = """passeport, permis, permis de conduire, carte d'identité, client, c
     patient, assuré, adhérent, allocataire, sinistre, matricule, étudiant, abonné, séjour, membre,
     sociétaire, fiscal, identification, immatriculation, locataire, mandat"""
 _ITALIAN = """passaporto, patente, cliente, contratto, polizza, paziente, tessera, matricola,
-    sinistro, documento, cartella, assicurato, utenza, socio, utente, iscrizione"""
+    sinistro, documento, cartella, assicurato, utenza, socio, utente, iscrizione, permesso"""
 _NUMBERED = (
     combined(_HELD + ", client, id, group, document, tenant", "number, no, nr, num")
     + combined(_HELD, "id, identifier")
@@ -53,7 +53,8 @@ _DOCUMENTS = """passport, driver's license, driver's licence, drivers license, d
     documento d'identità, patente, patente di guida, permesso di soggiorno, tessera sanitaria,
     cartella clinica, matricola, partita iva, p. iva, codice fiscale, targa, ssn, ahv, avs, nino,
     sécurité sociale, matr, mandatsreferenz, vertragskonto, library card, loyalty card, pan card,
-    nric, hkid, cpf, cnpj, curp, nif, tfn, ppsn, ohip, rpps, adeli, inail, inps, personnummer"""
+    nric, hkid, cpf, cnpj, curp, nif, tfn, ppsn, ohip, rpps, adeli, inail, inps, personnummer,
+    registre national, niss, carte de fidélité, carta fedeltà"""
 # What these words number is a thing, a sum or a place in a row, and so nobody's.
 _THINGS = """order, invoice, room, ticket, tracking, shipment, delivery, part, model, item, product,
     article, catalog, catalogue, lot, batch, flight, train, seat, version, build, revision, release,
@@ -68,6 +69,11 @@ _THINGS = """order, invoice, room, ticket, tracking, shipment, delivery, part, m
     commande, facture, chambre, suivi, colis, modèle, vol, ligne, devis, erreur, ordine, fattura,
     camera, stanza, spedizione, articolo, modello, volo, riga, errore, versione, lotto"""
 _NO_THING = "(?i:" + "|".join(entries(_THINGS)) + ")"
+
+_NO_PLATE = (
+    r"^(?:FY|CY|KW|IP|HS|RS|ES)\d|^(?:ICD|USB|DIN|ISO|ITU|EN|UTF|DVB|PCI|DSM|HLA|LDL|HDL)-"
+    r"|-(?:IP|ID|NR) "
+)
 
 
 def _is_issued(value: str) -> bool:
@@ -205,6 +211,18 @@ RULES = (
         check=lambda value: value.isupper() and any(map(str.isdecimal, value)),
         examples=("number plate ⟦BD51 SMR⟧", "Kennzeichen: ⟦M-AB 12⟧"),
         near_misses=("plate 12 14",),
+    ),
+    Rule(
+        "number_plate_by_shape",
+        "ID_NUMBER",
+        r"(?<![\w/-])(?:[A-ZÄÖÜ]{1,3}-[A-Z]{1,2} [1-9]\d{1,3}[EH]?|[A-Z]{2}-\d{3}-[A-Z]{2}"
+        r"|[A-Z]{2}\d{3}[A-Z]{2}|[A-Z]{2}[0-267]\d [A-Z]{3})(?![\w/-]|[.,]\d)",
+        score=0.45,
+        shapes=("A-A 00", "A-AA 00", "AA-000-AA", " AA000AA", "AA00 AAA"),
+        reach=(3, 4),
+        check=lambda value: not re.search(_NO_PLATE, value),
+        examples=("mein Wagen ⟦KS-QT 4821⟧.", "la Clio ⟦FT-482-KD⟧", "a van, ⟦BD19 SMR⟧"),
+        near_misses=("ICD-O 8140", "Kunden-ID 12", "FY24 EPS", "USB-C 65", "TCP-IP 80"),
     ),
     Rule(
         "hardware_address",

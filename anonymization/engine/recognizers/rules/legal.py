@@ -11,6 +11,7 @@ from anonymization.engine.recognizers.rules.pieces import (
     REFERENCE,
     START,
     combined,
+    is_long_reference,
     is_reference,
     without_openers,
 )
@@ -41,7 +42,7 @@ def _reporters() -> frozenset[str]:
 
 def _cites_a_reporter(value: str) -> bool:
     cite = _CITE.search(value[value.rfind(", ") + 1 :])
-    if not cite or _letters(cite[1]).lower() in _MONTHS:
+    if not cite or _letters(cite[1]).lower() in _MONTHS or cite[1] == "L.":  # an Italian law
         return False
     abbreviated = re.search(r"[.\d]|^(?:US|WL)$|LEXIS", cite[1]) or " v" in value
     return bool(abbreviated) and _letters(cite[1]) in _reporters()
@@ -221,7 +222,7 @@ RULES = (
     Rule(
         "case_labelled",
         "CASE_NUMBER",
-        r"(?!\p{L})"
+        r"(?!\p{L}|(?<=AZ) (?![\dIVX]))"
         + GAP
         + r"(?P<value>(?:(?:\d{1,3}|[IVX]{1,4}) [A-Z][A-Za-z]{0,4} |[A-Z]{1,4} ){0,2}"
         r"(?=[A-Za-z.:_/-]{0,12}\d)\w{1,20}+(?:[-./:]\w{1,20}+){0,6}+(?: of (?:19|20)\d\d)?)",
@@ -234,6 +235,7 @@ RULES = (
         + combined("geschäfts, verfahrens, prozess, dossier, akten", "nummer, nr, zahl, zeichen")
         + combined("affaire, pourvoi, requête, dossier, arrêt, procédure, cause", "n°, no")
         + combined("sentenza, ordinanza, procedimento, ricorso, causa, fascicolo, incarto", "n, nr")
+        + combined("pv, procès verbal, plainte, verbale, denuncia", "n°, no, n, nr")
         + "docket, az, gz, r.g, r.g.n.r, numéro de dossier, n° de dossier, numéro de rôle",
         check=is_reference,
         examples=(
@@ -243,7 +245,11 @@ RULES = (
             "pourvoi n° ⟦19-12.345⟧",
             "R.G. n. ⟦4821/2020⟧",
         ),
-        near_misses=("in case no 3 fails", "the case number is unknown since 2019"),
+        near_misses=(
+            "TUCSON AZ -100.00",
+            "in case no 3 fails",
+            "the case number is unknown since 2019",
+        ),
     ),
     Rule(
         "matter_number",
@@ -268,5 +274,15 @@ RULES = (
         check=is_reference,
         examples=("Our ref: ⟦WH/4821.003⟧", "Unser Zeichen: ⟦482/24-hk⟧"),
         near_misses=("no matter no 12",),
+    ),
+    Rule(
+        "file_after_its_noun",
+        "CASE_NUMBER",
+        rf":? #?{REFERENCE}",
+        score=0.5,
+        after="dossier, pratica, fascicolo, akte, vorgang, incident report, police report, case",
+        check=lambda value: is_long_reference(value) and not re.search("[a-z]|^[\\d .]+$", value),
+        examples=("votre dossier ⟦S21-4821397⟧,",),
+        near_misses=("le dossier 2019-2024", "case 0x7FFF0000:", "in this case 250000 rows"),
     ),
 )

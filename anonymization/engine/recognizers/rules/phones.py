@@ -137,7 +137,7 @@ RULES = (
         "phone_italian_mobile",
         "PHONE_NUMBER",
         rf"{START}(?<!\d )3[1-9]\d(?:[ ./-]|(?<=\b(?:al|dal|sul|è) \d{{3}}))"
-        rf"(?:\d{{7}}|(?<= )\d{{6}}|\d{{3}} \d\d \d\d"
+        rf"(?:\d{{7}}|(?<= )\d{{6}}|\d{{3}} \d\d \d\d|\d{{4}} \d{{3}}"
         rf"|\d\d \d\d \d{{3}}){END}",
         score=0.6,
         digits=9,

@@ -158,12 +158,12 @@ RULES = (
         "postcode_labelled",
         "ADDRESS",
         rf"(?<!\bcap)(?:[ /,]{{1,3}}(?i:ort|localité|ville|città))?{GAP}"
-        rf"(?P<value>(?:\d{{5}}-\d{{4}}|{_CODE}|\d{{6}}"
+        rf"(?P<value>(?:\d{{5}}-\d{{3,4}}|{_CODE}|\d{{6}}"
         r"|(?i:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]))"
         rf"{END}(?: {_TOWN}{LINE_END})?)",
         score=0.7,
         after="zip, *zip code, *post code, *postal code, plz, postleitzahl, code postal, npa, "
-        "cap, codice postale",
+        "cap, codice postale, cep",
         check=lambda value: not is_date(value) or len(value) == 4,
         examples=("zip code is ⟦49503⟧", "postcode: ⟦ls6 2qt⟧", "PLZ/Ort: ⟦3011 Bern⟧"),
         near_misses=("zip 12 files", "the cap is 50000"),

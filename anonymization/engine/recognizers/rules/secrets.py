@@ -20,6 +20,11 @@ _ASSIGNED = (
     r"""(?:b?\\?(?P<quote>["'`])(?P<value>(?:(?!\\?(?P=quote))[^\n]){3,}+)\\?(?P=quote)"""
     r"""|(?P<value>[^\s"'`<(\[{][^\s"'`<]{2,}+))"""
 )
+# What people make up to meet a password policy: small letters, and digits or a sign.
+_MIXED = (
+    r"(?=\S{0,63}\p{Ll}{2})(?=\S{0,63}(?:\d{3}|\d\S{0,9}[!#$%*]|[!#$%*@]\S{0,9}\d))"
+    r"[^\s\"'`]{7,64}+"
+)
 _STANDS_FOR_ONE = re.compile(
     r"(?i)^![a-z]*password$|^[$%]\(?[a-z_]+\)?s?$|^\$?\{|^\$\(|^<.*>$|^\[.*\]$|^(.)\1*$|\.\.\."
     r"|x{6}|\*{3}"
@@ -29,6 +34,7 @@ _STANDS_FOR_ONE = re.compile(
 _CODE = re.compile(
     r"(?i)[a-z_][\w.]*[(\[].*|[a-z_]+(?:\.[a-z_]+)+|[a-z_]*(?:passw|pwd|secret|token|key)[a-z_]*\d?"
     r"|[a-z]+(?:_[a-z]+)+|(?:https?:/|\.{0,2})/[\w./-]*"
+    r"|(?:iso|rfc|sha|aes|pbkdf|argon|utf)-?\d{1,5}(?:id)?"
 )
 
 
@@ -66,7 +72,7 @@ def _is_no_word(value: str) -> bool:
 def _is_chosen_word(value: str) -> bool:
     """Not what one says about a password: "hashed", "scaduta"."""
     said = re.search(r"(?:ed|ing|ive|ble|less|ory|ary|al|ic|ly|ig|lich|en|[eé]e?|t[aoe]?)$", value)
-    return not said and is_unusual(value) and _is_password(value)
+    return (not said or value.istitle()) and is_unusual(value) and _is_password(value)
 
 
 _PASSWORD = """*password, *passwd, *pwd, pass phrase, passcode, db pass, smtp pass, *passwort,
@@ -190,6 +196,39 @@ RULES = (
         near_misses=("my password is wrong!", "the password is too short"),
     ),
     Rule(
+        "password_nearby",
+        "SECRET",
+        rf"(?:,? [\p{{L}}'’-]{{1,15}}+){{1,3}}? (?P<value>{_MIXED})",
+        score=0.55,
+        after=_PASSWORD + ", pw",
+        cut=_to_its_end,
+        check=_is_no_word,
+        examples=("mot de passe provisoire ⟦Soleil#4821⟧.",),
+        near_misses=("password hashing with Argon2id", "password policy of ISO27001"),
+    ),
+    Rule(
+        "password_after_address",
+        "SECRET",
+        rf"(?<=@[\w.-]{{4,64}})(?: / |:)(?P<value>{_MIXED})",
+        score=0.55,
+        shapes=("@",),
+        reach=(0, 100),
+        cut=_to_its_end,
+        check=lambda value: _is_no_word(value) and not re.search(r"[/:]|@.*\.", value),
+        examples=("ab@example.org / ⟦Thistle1961!⟧",),
+        near_misses=("git@example.org:Team2024/x.git", "ab@example.org / Cd1961@example.org"),
+    ),
+    Rule(
+        "key_nearby",
+        "SECRET",
+        r"(?: [\p{L}'’-]{1,15}+){0,4}? ?:? [\"'`]?(?P<value>[\w+/-]{20,200}+=*+)",
+        score=0.55,
+        after="token, api key, secret, api schlüssel, clé api, jeton, chiave api",
+        check=lambda value: _is_key(value) and re.search(r"(?:\d[A-Za-z]{1,6}){3}", value),
+        examples=("the new token for staging: ⟦tk_4Qv7mA3pWy82KnTb05⟧",),
+        near_misses=("token for feature-branch-2024-release",),
+    ),
+    Rule(
         "password_of_words",
         "SECRET",
         r"(?: [\p{L}-]{1,12}){0,5}? (?i:is|ist|lautet|est|è):? (?P<value>\p{L}{6,40}+)"
@@ -298,15 +337,16 @@ RULES = (
     Rule(
         "pin",
         "SECRET",
-        rf"(?<!\bpin(?! (?:is|code|number)|[\"':])|\b[Tt]an){GAP}"
+        r"(?<!\bpin(?! (?:is|code|number|(?!19|20)\d{4})|[\"':])|\b[Tt]an)"
+        rf"{GAP}"
         rf"(?P<value>\d{{3,8}}(?:[ -]\d{{3,4}})?|\d{{1,4}}[AB]\d{{1,4}}){END}",
         score=0.6,
         after="""pin, pin code, cvv, cvc, security code, verification code, one time code, otp, puk,
             geheimzahl, prüfziffer, sicherheitscode, cryptogramme, code secret,
             codice di sicurezza, tan, digicode, code confidentiel, code d'accès,
-            code de vérification, codice di verifica, codice di accesso,"""
+            code de vérification, codice di verifica, codice di accesso, pin bancomat,"""
         + combined(
-            """door, gate, alarm, access, entry, lockbox, unlock, backup, recovery, 2fa, mfa,
+            """door, gate, alarm, access, entry, lockbox, safe, unlock, backup, recovery, 2fa, mfa,
             authentication, tür, zugangs, bestätigungs, freischalt""",
             "code",
         ),
