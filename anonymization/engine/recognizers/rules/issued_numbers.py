@@ -67,12 +67,15 @@ _THINGS = """order, invoice, room, ticket, tracking, shipment, delivery, part, m
     bestell, auftrags, rechnungs, zimmer, raum, artikel, teile, modell, sendungs, paket, chargen,
     lieferschein, angebots, beleg, flug, zug, versions, fehler, zeilen, seiten, haus, die, der,
     commande, facture, chambre, suivi, colis, modèle, vol, ligne, devis, erreur, ordine, fattura,
-    camera, stanza, spedizione, articolo, modello, volo, riga, errore, versione, lotto"""
+    camera, stanza, spedizione, articolo, modello, volo, riga, errore, versione, lotto,
+    law, act, regulation, directive, decree, decision, resolution, ordinance, circular,
+    notification, bill, gesetz, verordnung, vo, richtlinie, beschluss, drucksache, loi, décret,
+    règlement, legge, decreto, if, elif, while, return, not, in, for, let, const, int, some"""
 _NO_THING = "(?i:" + "|".join(entries(_THINGS)) + ")"
 
 _NO_PLATE = (
     r"^(?:FY|CY|KW|IP|HS|RS|ES)\d|^(?:ICD|USB|DIN|ISO|ITU|EN|UTF|DVB|PCI|DSM|HLA|LDL|HDL)-"
-    r"|-(?:IP|ID|NR) "
+    r"|-(?:IP|ID|NR|RR) "
 )
 
 
@@ -128,7 +131,7 @@ RULES = (
         "ID_NUMBER",
         rf"(?={GAP}[A-Za-z./_ -]{{0,12}}\d)"
         r"(?<=\p{L}(?:[ _-]?(?i:number|nummer)|[ -]N[or]| no(?=\.)|nr)|\b[A-Z]{3,6} ID)"
-        rf"(?<!\b{_NO_THING}[ _-]?(?i:number|nummer|n[or]|id)){GAP}{REFERENCE}",
+        rf"(?<!(?<!\p{{L}}){_NO_THING}[ _-]?(?i:number|nummer|n[or]|id)){GAP}{REFERENCE}",
         score=0.42,
         after="*number, *nummer, no, *nr, id",
         check=_is_issued,
@@ -137,7 +140,13 @@ RULES = (
             "Kindergeldnummer ⟦115FK482139⟧",
             "Hosp No ⟦RX482139⟧",
         ),
-        near_misses=("order number 4821397", "Rechnungsnummer 4821397", "the prime number 104729"),
+        near_misses=(
+            "VO Nr. 1408/71",
+            "LIB_VERSION_NUMBER 10200300",
+            "order number 4821397",
+            "Rechnungsnummer 4821397",
+            "the prime number 104729",
+        ),
     ),
     Rule(
         "id_of_any_kind_romance",

@@ -66,7 +66,7 @@ REFERENCE = (
 
 _DATE = re.compile(r"(?:\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2(?:19|20)?\d\d)(?![-./]?\d)")
 _YEARS = re.compile(r"(?:19|20)\d\d(?:[-/](?:19|20)\d\d)?")
-_DOTTED = re.compile(r"v?\d{1,3}(?:\.\d{1,3}){1,2}|\d{1,3}(?:\.\d{1,3}){3}")
+_TECHNICAL = re.compile(r"v?\d{1,3}(?:\.\d{1,3}){1,3}|0x[\da-fA-F]+")
 
 
 def digits(value: str) -> str:
@@ -86,7 +86,7 @@ def is_reference(value: str) -> bool:
 
 def is_long_reference(value: str) -> bool:
     """The same after a label that is also an ordinary noun."""
-    return len(digits(value)) >= 5 and not is_date(value) and not _DOTTED.fullmatch(value)
+    return len(digits(value)) >= 5 and not is_date(value) and not _TECHNICAL.fullmatch(value)
 
 
 def combined(firsts: str, seconds: str) -> str:

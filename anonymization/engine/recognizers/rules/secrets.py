@@ -32,7 +32,7 @@ _STANDS_FOR_ONE = re.compile(
     r"(?:password|passwd|secret|token|key)(?:[ _-]here)?$"
 )
 _CODE = re.compile(
-    r"(?i)[a-z_][\w.]*[(\[].*|[a-z_]+(?:\.[a-z_]+)+|[a-z_]*(?:passw|pwd|secret|token|key)[a-z_]*\d?"
+    r"(?i)(?:\*\)?)?[a-z_][\w.]*[(\[].*|\*[a-z_]+|[a-z_]+(?:\.[a-z_]+)+|[a-z_]*(?:passw|pwd|secret|token|key)[a-z_]*\d?"
     r"|[a-z]+(?:_[a-z]+)+|(?:https?:/|\.{0,2})/[\w./-]*"
     r"|(?:iso|rfc|sha|aes|pbkdf|argon|utf)-?\d{1,5}(?:id)?"
 )
