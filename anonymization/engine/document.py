@@ -95,7 +95,8 @@ class Document:
         def put(new: str) -> None:
             self._renamed.append((holder, {name: new}))
 
-        self.add_passage(Passage(name, is_key=True, of_tool=of_tool), f"{path}(key)", put)
+        key = Passage(name, is_key=True, of_tool=of_tool, bare=of_tool)
+        self.add_passage(key, f"{path}(key)", put)
 
     def write_as_number(self, index: int, text: str) -> None:
         """Has `write` put a number where this passage is a string value, if `text` is one."""

@@ -236,6 +236,35 @@ def test_a_tool_named_after_a_secret_stays_usable(open_gateway, provider, dialec
     )
 
 
+def test_a_schemas_names_stay_identifiers(open_gateway, provider, dialect, streamed):
+    gateway = open_gateway(policy={"deny": [{"value": "Nightjar", "type": "CODE"}]})
+    talk = gateway.talk(dialect, streamed)
+    schema = {
+        "properties": {"nightjar_id": {"$ref": "#/$defs/NightjarItem"}},
+        "required": ["nightjar_id"],
+        "$defs": {"NightjarItem": {"type": "object"}},
+    }
+    talk.give_tools("find", schema=schema)
+    provider.script.append(Say(calls=[("find", '{"CODE_1_id":{"CODE_1":"CODE_1_i"}}')]))
+    heard = talk.say("Look it up")
+    assert heard.calls[0][2] == {"nightjar_id": {"CODE_1": "CODE_1_i"}}
+    if talk.path == "responses":
+        assert talk.response.tools[0].parameters == schema
+    talk.answer(heard, "fine")
+    assert not re.search(r"(?i)nightjar|\[CODE", provider.everything)
+    assert provider.last.text.count("CODE_1_id") == 3
+    assert provider.last.text.count("CODE_1_BItem") == 2
+
+
+def test_json_content_gets_its_schemas_names_back(open_gateway, provider, dialect, streamed):
+    gateway = open_gateway(policy={"deny": [{"value": "Nightjar", "type": "CODE"}]})
+    talk = gateway.talk(dialect, streamed)
+    talk.give_tools("find", schema={"properties": {"nightjar_id": {}}})
+    provider.script.append(Say('{"CODE_1_id":"x"}'))
+    heard = talk.say("Look it up", **talk.json_mode)
+    assert heard.text == '{"nightjar_id":"x"}' and heard.deltas in ("", heard.text)
+
+
 def test_a_user_id_becomes_a_stable_hash_of_its_project(gateway, open_gateway, provider):
     for each in gateway, gateway, open_gateway():
         each.chat(user="wren-42")

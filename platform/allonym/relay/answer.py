@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from allonym.relay import attachments, citations
+from allonym.relay.bare import BareNames
 from allonym.relay.body import Json
 from allonym.relay.fields import KINDS, Kind
 from allonym.relay.history import Written
@@ -19,6 +20,10 @@ _TOOL_INPUT = frozenset(["input", "code", "command", "commands", "action", "oper
 _UNTOUCHED = frozenset(
     ["type", "role", "object", "status", "finish_reason", "logprobs", "usage", "embedding"]
 ) | {name for name, kind in KINDS.items() if kind in (Kind.ID, Kind.CIPHERTEXT)}
+_DATA = frozenset(["input", "arguments", "metadata"]) | {
+    name for name, kind in KINDS.items() if kind is Kind.SCHEMA
+}
+_AS_JSON = Form.JSON, Form.ARGUMENTS
 
 
 @dataclass
@@ -29,12 +34,14 @@ class Answer:
     wants_json: bool = False
     names: dict[str, str] = field(default_factory=dict)  # masked tool names, and the real ones
     sources: dict[int, Rewritten] = field(default_factory=dict)
+    bare: BareNames = field(default_factory=BareNames)
     id: str = ""
     tokens_in: int | None = None
     tokens_out: int | None = None
     _document: Document = field(default_factory=Document)
     _forms: list[Form] = field(default_factory=list)
     _open: dict[Hashable, tuple[Restorer, Form, list[str]]] = field(default_factory=dict)
+    _undecided: dict[Hashable, str] = field(default_factory=dict)  # may become a bare name
 
     def form(self, key: str, around: Form = Form.PROSE) -> Form:
         if key in ("arguments", "partial_json"):
@@ -48,6 +55,7 @@ class Answer:
         if not (note or self.mapping.issued):
             return value
         if isinstance(value, str):
+            value = self.bare.in_text(value) if form in _AS_JSON else value
             if note:
                 self._note(value, form)
             return restore(self.mapping, value, form).text
@@ -73,12 +81,11 @@ class Answer:
                 continue
             if KINDS.get(key) is Kind.NAME and isinstance(value, str) and value in self.names:
                 part[key] = self.names[value]
-            elif key in ("input", "arguments", "metadata", "properties") and isinstance(
-                value, dict
-            ):
+            elif key in _DATA and isinstance(value, dict):
+                data = self.bare.in_value(value)
                 if note:
-                    self._note(value, Form.CODE)
-                part[key] = restore_value(self.mapping, value, Form.CODE)
+                    self._note(data, Form.CODE)
+                part[key] = restore_value(self.mapping, data, Form.CODE)
             else:
                 part[key] = self.restore(
                     value, note=note, form=self.form(key if answers else "", form)
@@ -93,6 +100,8 @@ class Answer:
         """Restores the next piece of a streamed field."""
         if (streamed := self._open.get(key)) is None:
             streamed = self._open[key] = Restorer(self.mapping, form), form, []
+        if form in _AS_JSON:
+            text, self._undecided[key] = self.bare.in_fragment(self._undecided.get(key, "") + text)
         streamed[2].append(text)
         return streamed[0].feed(text) if self.mapping.issued else text
 
@@ -108,9 +117,10 @@ class Answer:
     def close(self, key: Hashable, *, note: bool = True) -> str:
         """What was held back of a streamed field."""
         restorer, form, pieces = self._open.pop(key)
+        rest = self._undecided.pop(key, "")
         if note:
-            self._note("".join(pieces), form)
-        return restorer.finish()
+            self._note("".join([*pieces, rest]), form)
+        return restorer.finish(rest)
 
     def note_signed(self, text: str) -> None:
         self._document.add_passage(Passage(text, signed=True), "", _nowhere)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from allonym.relay import attachments, citations
 from allonym.relay.answer import Answer
+from allonym.relay.bare import BareNames
 from allonym.relay.errors import Refusal
 from allonym.relay.history import History
 from allonym.relay.places import Place
@@ -202,4 +203,6 @@ def _answer(request: Request, reading: Reading, result: Masked) -> Answer:
     passages = reading.document.passages
     names = {new: p.text for p, new in zip(passages, result.texts, strict=True) if p.bare}
     sources = {n: Rewritten(passages[i].text, _edits(result, i)) for n, i in _sources(reading)}
-    return Answer(result.mapping, request.wants_json, names, sources)
+    return Answer(
+        result.mapping, request.wants_json, names, sources, BareNames.of(passages, result)
+    )

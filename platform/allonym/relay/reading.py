@@ -57,7 +57,16 @@ class Reading:
                 self.identities.append(place)
             else:
                 self._field(place, prose=True)
+        self._spell_keys_alike()
         return self
+
+    def _spell_keys_alike(self) -> None:
+        """A replayed call names its arguments as the tool's schema does."""
+        passages = self.document.passages
+        names = {passage.text for passage in passages if passage.bare}
+        for index, passage in enumerate(passages):
+            if passage.is_key and not passage.bare and passage.text in names:
+                passages[index] = passage._replace(bare=True)
 
     def _turn(self, turn: Place, skipped: bool) -> None:
         start, unreadable = len(self.document.passages), len(self.unreadable)
@@ -237,8 +246,11 @@ class Reading:
                 self._schema(named, named.slot)
         elif member.slot == "required" and _are_texts(member.value):
             for holder, slot, path in member.items():
-                name = Passage(holder[slot], is_key=True, of_tool=True)
+                name = Passage(holder[slot], is_key=True, of_tool=True, bare=True)
                 self.document.add_passage(name, path, putter(holder, slot))
+        elif member.slot == "$ref" and isinstance(member.value, str):
+            put = putter(member.holder, member.slot)
+            self.document.add_passage(Passage(member.value, bare=True), member.path, put)
         elif member.slot in fields.SCHEMA_WORDS:
             if not str(member.value).startswith(_SCHEMA_SITE):
                 self._walk(member, Kind.SETTING, prose=True)
