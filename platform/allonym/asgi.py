@@ -4,11 +4,14 @@ import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+import django
 from channels.routing import ProtocolTypeRouter
-from django.core.asgi import get_asgi_application
+
+from allonym import spool
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "allonym.settings")
-_django = get_asgi_application()
+django.setup(set_prefix=False)
+_django = spool.Handler()
 
 from allonym import readiness  # noqa: E402  (these import models, so Django is set up first)
 from allonym.relay.routing import http_router, websocket_router  # noqa: E402

@@ -24,6 +24,10 @@ ALLOWED_HOSTS: list[str] = env.list("ALLONYM_ALLOWED_HOSTS", default=["*"])
 
 MAX_REQUEST_BYTES: int = env.int("ALLONYM_MAX_REQUEST_BYTES", 8 * 1024 * 1024)
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_UPLOAD_BYTES = max(MAX_REQUEST_BYTES, 256 * 1024 * 1024)
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "allonym.spool.UploadHandler",
+]
 DETECTION_TIMEOUT_SECONDS: float = env.float("ALLONYM_DETECTION_TIMEOUT_SECONDS", 20)
 SHUTDOWN_SECONDS: int = env.int("ALLONYM_SHUTDOWN_SECONDS", 120)
 TRUSTED_PROXIES: list[str] = env.list("ALLONYM_TRUSTED_PROXIES", default=[])
