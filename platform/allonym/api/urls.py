@@ -64,9 +64,11 @@ router.register(f"{TENANT}/audit", trail.Integrity, "integrity")
 router.register("audit/events", trail.Events, "platform-event")
 router.register("audit", trail.Integrity, "platform-integrity")
 
+docs = SpectacularSwaggerSplitView.as_view(url_name="api:schema", template_name="api_docs.html")
+
 app_name = "api"
 urlpatterns: list[URLPattern | URLResolver] = [
-    path("", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
+    path("", docs, name="docs"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("me/", accounts.Me.as_view({"get": "retrieve"}), name="me"),
     *router.urls,
