@@ -1,7 +1,10 @@
 """The `allonym` command: Django's management commands under the product's name."""
 
+import contextlib
 import os
 import sys
+import tempfile
+from collections.abc import Iterator
 from importlib.metadata import version
 
 import django
@@ -40,7 +43,8 @@ def main() -> None:
         print(version("allonym"))
     else:
         try:
-            run(arguments)
+            with scratch_folder() if checks_a_bundle(arguments) else contextlib.nullcontext():
+                run(arguments)
         except (CommandError, ImproperlyConfigured) as error:
             sys.exit(f"allonym: {error}")
         except OperationalError as error:
@@ -54,6 +58,19 @@ def run(arguments: list[str]) -> None:
 
         prepare_database(upgrade_shared=arguments[0] == "serve")
     execute_from_command_line(["allonym", *arguments])
+
+
+def checks_a_bundle(arguments: list[str]) -> bool:
+    """An option's name may be shortened, or joined to its value."""
+    return arguments[:2] == ["audit", "verify"] and any(a.startswith("--b") for a in arguments)
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[None]:
+    """Loading the settings makes a data folder and a secret, which an auditor has no use for."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ |= {"ALLONYM_DATA_DIR": folder, "DATABASE_URL": ""}
+        yield
 
 
 def usage() -> str:

@@ -37,7 +37,7 @@ def test_export_verify_and_an_auditors_bundle(allonym, tmp_path):
     key = allonym.run("audit", "public-key")
     checked = auditor.run("audit", "verify", "--bundle", "bundle", "--public-key", key)
     assert checked.endswith("The trail is intact.")
-    assert not (tmp_path / "auditor/allonym.sqlite3").exists()
+    assert not (tmp_path / "auditor").exists()
 
     with closing(sqlite3.connect(tmp_path / "data/allonym.sqlite3")) as database:
         database.executescript(
@@ -49,6 +49,17 @@ def test_export_verify_and_an_auditors_bundle(allonym, tmp_path):
     assert damaged.returncode == 1
     assert "acme: audit_log row 1: changed\nacme: audit_log row 2: removed\n" in damaged.stdout
     assert "NOT intact" in damaged.stderr
+
+
+def test_a_slip_in_an_export_is_not_an_empty_trail(allonym):
+    rows = allonym.run("audit", "export", "--project", "acme/Support").splitlines()
+    assert {json.loads(row)["project"] for row in rows} == {"support"}
+    for slip in ["--project=suport"], ["--since=2027-02-01", "--until=2027-01-01"]:
+        assert allonym.attempt("audit", "export", *slip).returncode == 1
+
+
+def test_verifying_in_the_wrong_folder_says_that_there_is_no_trail(tmp_path):
+    assert "holds no trail" in Installation(tmp_path).attempt("audit", "verify").stderr
 
 
 def test_rotating_a_stored_secret_and_starting_with_the_old_one(allonym, tmp_path):

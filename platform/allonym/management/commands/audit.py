@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from tqdm import tqdm
 
@@ -16,6 +17,7 @@ from audit import export, seals, verifications
 from audit.bundles import BundleCheck
 from audit.chain import Problem
 from audit.checkpoints import UnreadableError, read_checkpoints
+from audit.models import AuditLog
 from audit.queries import VIEWS, Filters
 from audit.signing import Signed, public_key
 from audit.verify import tenants_with_a_trail
@@ -30,7 +32,7 @@ class Command(BaseCommand):
         verbs = parser.add_subparsers(dest="verb", required=True)
         rows = verbs.add_parser("export", help="write a line per audit_log row")
         rows.add_argument("--format", choices=list(export.CONTENT_TYPES), default="jsonl")
-        rows.add_argument("--project", default="", metavar="SLUG")
+        rows.add_argument("--project", default="", metavar="[TENANT/]PROJECT")
         rows.add_argument("--view", choices=list(VIEWS), default="")
         rows.add_argument("--since", type=_day, metavar="YYYY-MM-DD", help="the first day, in UTC")
         rows.add_argument("--until", type=_day, metavar="YYYY-MM-DD", help="the last day, in UTC")
@@ -63,13 +65,16 @@ class Command(BaseCommand):
             raise CommandError(error) from None
 
     def export(self, *, tenant: str | None, format: str, **asked: Any) -> None:
+        if asked["since"] and asked["until"] and asked["until"] < asked["since"]:
+            raise CommandError("The period ends before it begins.")
+        trails, project = _trails_with(asked["project"], tenant)
         filters = Filters(
-            project=asked["project"],
+            project=project,
             view=asked["view"],
             since=asked["since"],
             until=asked["until"] and asked["until"] + timedelta(days=1),
         )
-        self._write(export.export(_trails(tenant), command_actor(), format, filters))
+        self._write(export.export(trails, command_actor(), format, filters))
 
     def bundle(self, *, tenant: str, **_: Any) -> None:
         self._write(export.export_bundle(_trails(tenant)[0], command_actor()))
@@ -102,6 +107,8 @@ class Command(BaseCommand):
         # A trail that is gone altogether is known only from its checkpoint.
         slugs = [tenant] if tenant in pinned else _trails(tenant)
         slugs = sorted({*slugs, *pinned}) if tenant is None else slugs
+        if not slugs:
+            self.stderr.write(f"This database holds no trail. Data folder: {settings.DATA_DIR}")
         self._conclude(sum(self._verify_one(str(slug), checkpoints) for slug in slugs))
 
     def verify_bundle(self, *, bundle: Path, checkpoint: list[Path], **options: Any) -> None:
@@ -160,6 +167,17 @@ def _trails(tenant: str | None) -> list[str]:
     if tenant and tenant not in known:
         raise CommandError(f"There is no trail of a tenant '{tenant}'.")
     return known if tenant is None else [tenant]
+
+
+def _trails_with(path: str, tenant: str | None) -> tuple[list[str], str]:
+    """The trails to export, and the project's slug. A slip must not look like an empty trail."""
+    owner, _, project = path.lower().rpartition("/")
+    if owner and tenant not in (None, owner):
+        raise CommandError("--project names another tenant's trail.")
+    trails = _trails(owner or tenant)
+    if project and not AuditLog.objects.filter(tenant__in=trails, project=project).exists():
+        raise CommandError(f"There is no trail of a project '{path}'.")
+    return trails, project
 
 
 def _checkpoints(paths: list[Path]) -> list[Signed]:
