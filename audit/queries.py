@@ -197,6 +197,8 @@ def _condition(log: type[LogRow], name: str, value: Any, filters: Filters) -> Q:
         case "project" if filters.view in ("changes", "weakened"):
             # A change to a shared policy, a provider or the tenant names no one project.
             return Q(project__in=[value, ""])
+        case "actor" if ":" not in value:
+            return Q(actor__in=[value, f"user:{value}"])
         case "privileged":
             return Q(privilege_marked=value)
         case "tier":

@@ -151,3 +151,11 @@ def test_recognizers(api, api_as, cast, policy, detect):
     server = {"kind": "presidio", "url": "http://analyzer.invalid/", "key": "hidden"}
     api("POST", at, server, 403)
     assert "hidden" not in str([api_as(cast.admin)("POST", at, server, 201), api("GET", at)])
+
+
+def test_audit_filters_are_read_as_in_the_admin(api, cast):
+    key = api("POST", "projects/support/keys/", {}, 201)["key"]
+    typed = {"action": "key.created", "project": "Support", "actor": cast.owner.username}
+    assert len(api("GET", "audit/events/", params=typed)["results"]) == 1
+    api("GET", "audit/events/export/", params={"actor": key})
+    assert key.encode() not in api("GET", "audit/events/export/")

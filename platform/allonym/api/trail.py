@@ -17,6 +17,7 @@ from rest_framework.utils.urls import replace_query_param
 from allonym.api.base import Strict, TenantView
 from allonym.console.scoping import keep_scope
 from allonym.console.trail.base import download
+from allonym.console.trail.filter_form import as_stored
 from audit import export, queries, seals, timeline, verifications
 from audit.models import AuditLog, LogRow, Outcome, RoutingLog
 from audit.signing import public_key
@@ -42,7 +43,7 @@ class SharedFilters(Strict):
     since = serializers.DateTimeField(required=False)
     until = serializers.DateTimeField(required=False, help_text="Exclusive.")
     project = _text()
-    actor = _text("Such as `key:alk_ab12cd` or `user:NAME`.")
+    actor = _text("A user's name or a key's prefix, or an actor as the rows spell it.")
     request_id = _text()
     privileged = serializers.BooleanField(required=False)
     tier = serializers.ChoiceField(
@@ -159,7 +160,8 @@ class LogView(TrailView):
         """Newest first."""
         asked = self.read_query(self.query)
         size, past = asked.pop("limit"), asked.pop("past", None)
-        rows, following = queries.page(self.log, self.slug, queries.Filters(**asked), size, past)
+        filters = as_stored(queries.Filters(**asked))
+        rows, following = queries.page(self.log, self.slug, filters, size, past)
         here = request.build_absolute_uri()
         onward = following and replace_query_param(here, "past", str(following))
         return self.show({"next": onward, "results": rows})
@@ -169,7 +171,8 @@ class LogView(TrailView):
         """Every matching row, oldest first."""
         asked = self.read_query(self.export_query)
         kind = asked.pop("file")
-        lines = export.export([self.slug], self.actor, kind, queries.Filters(**asked), self.log)
+        filters = as_stored(queries.Filters(**asked))
+        lines = export.export([self.slug], self.actor, kind, filters, self.log)
         return self.send(lines, f"{self.log._meta.db_table}.{kind}")
 
 

@@ -2,6 +2,7 @@
 
 import builtins
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
@@ -39,6 +40,17 @@ def period(first: date | None, last: date | None) -> dict[str, Any]:
         "since": first and datetime.combine(first, time(), UTC),
         "until": last and datetime.combine(last + timedelta(days=1), time(), UTC),
     }
+
+
+def as_stored(typed: Filters) -> Filters:
+    """Spelt as in the trail. A key is cut to its prefix, since exports record their filters."""
+    key = typed.actor.removeprefix("key:")
+    return replace(
+        typed,
+        project=typed.project.lower(),
+        actor=f"key:{key[:PREFIX_LENGTH]}" if key.startswith("alk_") else typed.actor,
+        type=NOTHING if typed.type.lower() == NOTHING else typed.type.upper(),
+    )
 
 
 class FilterForm(forms.Form):
@@ -94,17 +106,6 @@ class FilterForm(forms.Form):
         names = NON_FIELD_ERRORS, *self.APART
         return [str(error) for name in names for error in self.errors.get(name, ())]
 
-    def clean_type(self) -> str:
-        typed: str = self.cleaned_data["type"]
-        return NOTHING if typed.lower() == NOTHING else typed.upper()
-
-    def clean_project(self) -> str:
-        return str(self.cleaned_data["project"]).lower()
-
-    def clean_actor(self) -> str:
-        typed: str = self.cleaned_data["actor"]
-        return f"key:{typed[:PREFIX_LENGTH]}" if typed.startswith("alk_") else typed
-
     def clean_privileged(self) -> bool | None:
         return {"yes": True, "no": False}.get(self.cleaned_data["privileged"])
 
@@ -119,4 +120,4 @@ class FilterForm(forms.Form):
         return given | period(given.get("since"), given.get("until"))
 
     def filters(self) -> Filters:
-        return Filters(**{k: v for k, v in self.cleaned_data.items() if k != "past"})
+        return as_stored(Filters(**{k: v for k, v in self.cleaned_data.items() if k != "past"}))
