@@ -44,10 +44,6 @@ def replace_list(
         if of_type and kind == "deny":
             among["type"] = checked(Entry(kind, "any", of_type)).type
         replace(change, kind, wanted, **among)
-        # An export that has failed upstream looks just like an empty list.
-        if kind == "deny" and change.removed and not entries:
-            count = len(change.removed)
-            change.risks.append(f"No entry replaces the {count:,} that go off the deny list.")
     return Counts(len(change.added), len(change.removed))
 
 
@@ -85,7 +81,11 @@ def replace(change: Change, kind: str, wanted: Rows, **among: object) -> None:
     _add(change, wanted, from_file=bool(among.get("from_file")), retyping=among.get("type"))
     rows = rows_of(ListEntry, change.base).filter(kind=kind, **among)
     found = rows.values_list("pk", "digest")
-    change.removed += (ListEntry(pk=pk, kind=kind) for pk, digest in found if digest not in wanted)
+    gone = [ListEntry(pk=pk, kind=kind) for pk, digest in found if digest not in wanted]
+    change.removed += gone
+    # An export that has failed upstream looks just like an empty list.
+    if kind == "deny" and gone and not wanted:
+        change.risks.append(f"No entry replaces the {len(gone):,} that go off the deny list.")
     _check_size(change)
 
 

@@ -147,6 +147,14 @@ def test_a_file_undoes_what_it_set_and_nothing_else(apply, slug, system):
     assert policy_at(project.path) == Policy(deny=[{"value": "Quill"}], actions={"IBAN": "block"})
 
 
+def test_emptying_the_deny_list_is_recorded_as_a_risk(apply, slug, trail):
+    apply("projects: [{slug: a, policy: {deny: [Nightjar, Quill]}}]")
+    apply("projects: [{slug: a, policy: {deny: [Quill]}}]")
+    apply("projects: [{slug: a}]")
+    risks = [row.details["risks"] for row in trail(Tenant(slug=slug), "policy.updated")]
+    assert risks == [[], [], ["No entry replaces the 1 that go off the deny list."]]
+
+
 def test_moving_between_a_shared_policy_and_ones_own(apply, slug):
     firm = "policies: [{name: firm, deny: [Nightjar]}]"
     apply(shared := f"{firm}, projects: [{{slug: a, policy: firm}}, {{slug: b, policy: firm}}]")
