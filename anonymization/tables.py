@@ -5,9 +5,9 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
@@ -72,11 +72,14 @@ def _delimited(file: IO[bytes], separators: str) -> Iterator[Row]:
         stated = re.fullmatch(r'"?sep=(.)"?\s*', text.readline(20))
         separator = stated[1] if stated else max(separators, key=lambda s: _fit(text, s))
         text.seek(0)
-        for number, cells in enumerate(_reader(text, separator), 1):
+        # One more line is an empty last row, unless an open quote has swallowed it.
+        for number, cells in enumerate(_reader(chain(text, "\n"), separator), 1):
             if any("\0" in cell for cell in cells):
                 raise UnicodeError
             if not (stated and number == 1):
                 yield number, cells
+        if cells:
+            raise TableError(f"Row {number} has a quote that never closes.")
     except UnicodeError:
         raise TableError("The file is not UTF-8 text. Save it as CSV UTF-8, or as xlsx.") from None
     except csv.Error:
@@ -88,7 +91,7 @@ def _delimited(file: IO[bytes], separators: str) -> Iterator[Row]:
             text.detach()
 
 
-def _reader(text: IO[str], separator: str) -> Iterator[list[str]]:
+def _reader(text: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(text, delimiter=separator, skipinitialspace=separator != "\t")
 
 

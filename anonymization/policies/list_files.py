@@ -13,7 +13,13 @@ from django.core.exceptions import ValidationError
 
 from anonymization.engine.vocabulary import is_common
 from anonymization.models import StoredPolicy
-from anonymization.policies.list_layout import ExtraColumnsError, Listed, find_header, listed
+from anonymization.policies.list_layout import (
+    ExtraColumnsError,
+    Listed,
+    find_header,
+    has_columns,
+    listed,
+)
 from anonymization.policies.lists import MAX_ENTRIES, check_same_type, checked, identity
 from anonymization.policies.versions import Entry, entries_of, live_version
 from anonymization.tables import SEPARATORS, Row, TableError, sheets
@@ -36,7 +42,10 @@ class Preview:
 
 
 def read_pasted(text: str, kind: str, default_type: str = "") -> Preview:
-    """One value a line, commas and all. A tab, as from a spreadsheet, sets off a column."""
+    """One value a line, commas and all, unless it is plainly CSV. A tab sets off a column."""
+    file = io.BytesIO(text.encode())
+    if "\t" not in text and has_columns(_tables(file, SEPARATORS)[0]):
+        return read_file(file, kind, default_type)
     lines = enumerate(text.removeprefix("\ufeff").splitlines(), 1)
     return _preview(
         *_values([_filled((n, line.split("\t")) for n, line in lines)]), kind, default_type

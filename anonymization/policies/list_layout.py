@@ -56,9 +56,18 @@ def find_header(rows: Sequence[Row]) -> Header | None:
         types = next((column for column, name in enumerate(names) if name in _TYPE), None)
         if found and (types is None or position > found.position + 1):
             break
-        if (types is not None or _may_head(rows, position)) and (values := _value_columns(names)):
+        may_head = types is not None or _may_head(rows, position)
+        values = _value_columns(names) if may_head else ()
+        if values and (types is not None or not _holds_types(rows[position:], values[0])):
             found = Header(position, values, types, len(cells))
     return found
+
+
+def has_columns(rows: Sequence[Row]) -> bool:
+    """Whether these are a table beyond doubt, and not names with commas in them."""
+    if header := find_header(rows):
+        return header.type is not None or len(header.values) > 1
+    return _is_typed(rows)
 
 
 def listed(rows: Sequence[Row], header: Header | None) -> Iterator[Listed]:
@@ -72,6 +81,15 @@ def _may_head(rows: Sequence[Row], position: int) -> bool:
         return True
     wider = all(sum(map(bool, cells)) > sum(map(bool, row)) for _, row in above)
     return wider or (position <= _TITLE_ROWS and number > above[-1][0] + 1)
+
+
+def _holds_types(rows: Sequence[Row], column: int) -> bool:
+    """In `Quill,Client` the second cell may be a type, and the row the list's first entry."""
+    first = rows[0][1]
+    if not any(first[:column]) or spelling(first[column]) == "value":
+        return False
+    below = (cells[column] for _, cells in rows if cells != first and column < len(cells))
+    return first[column] in below or _is_typed(rows)
 
 
 def _value_columns(names: Sequence[str]) -> tuple[int, ...]:
@@ -105,9 +123,10 @@ def _below(rows: Sequence[Row], header: Header) -> Iterator[Listed]:
 def _bare(rows: Sequence[Row]) -> Iterator[Listed]:
     # "1. FC Basel" keeps its number, unless every line has one.
     numbered = len(rows) > 1 and all(_NUMBERING.match(cells[0]) for _, cells in rows)
+    typed = _is_typed(rows)
     for number, cells in rows:
         first, *rest = (cell for cell in cells if cell)
-        if len(rest) > 1 or (rest and not _is_type(rest[0])):
+        if len(rest) > 1 or (rest and not (typed or _is_type(rest[0]))):
             raise ExtraColumnsError(
                 f"Row {number} has several columns and the list has no header. Write `value` above "
                 "the column to import, and `type` above the types."
@@ -116,6 +135,15 @@ def _bare(rows: Sequence[Row]) -> Iterator[Listed]:
         value = first[marker.end() if marker else 0 :].rstrip(",; ")
         quoted = value.count('"') == 2 and value[0] == value[-1] == '"'
         yield Listed(number, value[1:-1] if quoted else value, "".join(rest))
+
+
+def _is_typed(rows: Sequence[Row]) -> bool:
+    """Whether each row is a value and a type. One sure type vouches for others in capitals."""
+    pairs = [[cell for cell in cells if cell] for _, cells in rows]
+    if any(len(pair) != 2 for pair in pairs):
+        return False
+    types = {name for _, name in pairs}
+    return any(map(_is_type, types)) and all(_is_type(name) or name.isupper() for name in types)
 
 
 def _is_type(cell: str) -> bool:

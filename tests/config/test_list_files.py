@@ -50,6 +50,18 @@ def test_a_typed_list_reads_the_same_however_it_was_saved(content):
     assert [(entry.value, entry.type) for entry in read(content).entries] == TYPED
 
 
+@pytest.mark.parametrize("above", ["", "value{0}type\n"])
+@pytest.mark.parametrize("separator", [",", ", ", ";", "\t"])
+def test_typed_rows_need_no_header_and_can_be_pasted(above, separator):
+    text = f"{above}Quill{{0}}CLIENT\nNightjar{{0}}CODE_NAME".format(separator)
+    expected = [Entry("deny", "Quill", "CLIENT"), Entry("deny", "Nightjar", "CODE_NAME")]
+    assert read(text).entries == read_pasted(text, "deny").entries == expected
+
+
+def test_pasted_names_are_no_table():
+    assert values(read_pasted("Kunde, Anna\nMEIER, TOM", "deny")) == ["Kunde, Anna", "MEIER, TOM"]
+
+
 @pytest.mark.parametrize("above", ["Name\n", "Our clients\n\nname\n", "# Exported\nclient:\n"])
 @pytest.mark.parametrize("line", ["{}", '"{}"', "{};"])
 def test_one_column_keeps_its_commas(above, line):
@@ -85,6 +97,8 @@ def test_what_is_a_value(content, expected):
         ("", "no values"),
         ("Anna,Meier,Bern", "Row 1 has several columns"),
         ("value,type\nQuill,CLIENT\nMeier, Anna,PERSON", "Row 3 has more columns"),
+        ("Quill AG;Kunde\nTasker;Gegner\nMoser;Kunde", "has no header"),
+        ('name\nMoser\n"Quill AG\nTasker\n', "Row 3 has a quote that never closes"),
         ("name,client\nQuill,Tasker", "Several columns"),
         ("value,type\nQuill,CLIENT\nquill,PARTY", "Row 3, type: This value is also listed"),
         ("value\n" + "x" * 501, "Row 2, value"),
