@@ -92,8 +92,10 @@ class Document:
                 self.add_passage(passage, path, putter(holder, slot))
 
     def add_key(self, holder: Any, name: str, path: str, *, of_tool: bool = False) -> None:
+        renamed = self._renamed  # `self` would make a cycle, and keep the request's text in memory
+
         def put(new: str) -> None:
-            self._renamed.append((holder, {name: new}))
+            renamed.append((holder, {name: new}))
 
         key = Passage(name, is_key=True, of_tool=of_tool, bare=of_tool)
         self.add_passage(key, f"{path}(key)", put)

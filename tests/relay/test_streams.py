@@ -1,8 +1,10 @@
 """Streams that are cut anywhere, slow, or broken."""
 
 import asyncio
+import gc
 import json
 import threading
+import weakref
 import zlib
 
 import pytest
@@ -10,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allonym.relay.sse import Event, EventReader
+from anonymization.engine.document import Document
 from tests import wire
 from tests.provider import open_stream
 from tests.relay.clients import ERRORS, openai_client
@@ -170,3 +173,26 @@ def test_events_are_read_whatever_the_line_ends_and_chunks(events, line_end, siz
     data = b"".join(event.encode() for event in events).replace(b"\n", line_end)
     reader = EventReader()
     assert [e for i in range(0, len(data), size) for e in reader.feed(data[i : i + size])] == events
+
+
+def test_a_requests_working_copies_are_let_go_before_the_provider_answers(
+    gateway, provider, monkeypatch
+):
+    documents, alive, write = [], [], Document.write
+
+    def watched(document, masked):
+        documents.append(weakref.ref(document))
+        write(document, masked)
+
+    def answer(body):
+        alive.extend(document() is not None for document in documents)
+        return Say("ok")
+
+    monkeypatch.setattr(Document, "write", watched)
+    provider.script.append(answer)
+    gc.disable()
+    try:
+        gateway.chat("I am Wren Halloway", metadata={"desk": "north"})
+    finally:
+        gc.enable()
+    assert alive == [False]

@@ -62,6 +62,7 @@ async def _admit(dialect: Dialect, caller: Caller, raw: bytes, model: str, trail
             "opt_out_not_allowed", "This project does not let a request turn masking off."
         )
     request.thread = await _thread(request, caller.headers.get("x-allonym-thread"))
+    request.body.pop(dialect.turns, None)
     return request
 
 

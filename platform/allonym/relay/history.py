@@ -31,7 +31,7 @@ class Written(NamedTuple):
 
 class History:
     def __init__(self, engine: Engine, provider: Upstream, reading: Reading) -> None:
-        self._engine, self._reading = engine, reading
+        self._engine, self._turns = engine, reading.turns
         self._provider = f"{provider.id} {provider.tier} {provider.base_url}"
         self._chain: list[bytes] = []  # a hash of everything up to the end of each turn
         self._asked: list[str] = []  # for each turn, the link of the last that no model wrote
@@ -56,7 +56,7 @@ class History:
                 passages[index] = _with_proof(passages[index], proofs.get(str(index), _NOTHING))
         replayed = [
             (index, asked)
-            for turn, asked in zip(self._reading.turns, self._asked, strict=True)
+            for turn, asked in zip(self._turns, self._asked, strict=True)
             for index in turn.passages
             if turn.by_model and index >= proven and not passages[index].settled
         ]
@@ -73,7 +73,7 @@ class History:
     def proof_of_request(self, passages: Sequence[Passage], masked: Masked) -> dict[bytes, bytes]:
         if not self._chain:
             return {}
-        count = self._reading.turns[-1].passages.stop
+        count = self._turns[-1].passages.stop
         proofs = {
             str(index): (finds, list(passages[index].spellings.items()))
             for index, finds in enumerate(masked.finds[:count])

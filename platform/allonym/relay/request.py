@@ -20,7 +20,7 @@ class Request:
     dialect: Dialect
     snapshot: Snapshot
     raw: bytes = field(repr=False)
-    body: Json = field(repr=False)  # as the caller sent it, less the control fields
+    body: Json = field(repr=False)  # as sent, less the control fields and, once admitted, turns
     model: str
     controls: Controls
     thread: str | None = field(default=None, repr=False)
