@@ -196,6 +196,35 @@ def test_settings_ids_and_schemas_go_out_unchanged(open_gateway, provider):
     assert provider.last.body == body | {"model": "m"}
 
 
+TOKEN = "9bFlIkpYt5HfavHYMD5hzcS7hsPRxCcQPDRMQYnrLx571dR+RG/OwqPYEXNhEOV4G8zOppZ2LmEWxunJ"
+CALLER = {"type": "code_execution_20250825", "tool_id": "srvtoolu_01WYG3ziw53XMcoyKL4XcZmE"}
+SIGNED_CALL = {"id": "c", "extra_content": {"google": {"thought_signature": TOKEN}}}
+
+
+@pytest.mark.parametrize(
+    ("path", "fields"),
+    [
+        ("messages", {"resumption": {"type": "enabled", "token": TOKEN}}),
+        ("messages", {"fallback_credit_token": TOKEN}),
+        ("messages", {"fallback_credit_token": {"token": TOKEN, "mode": "strict"}}),
+        ("messages", {"diagnostics": {"previous_message_id": TOKEN}}),
+        ("messages", {"messages": [{"role": "assistant", "content": [TEXT | {"caller": CALLER}]}]}),
+        ("messages", {"tools": [{"display_width_px": 1024, "max_content_tokens": 1024}]}),
+        ("messages", {"output_config": {"task_budget": {"type": "tokens", "total": 1024}}}),
+        ("responses", {"prompt_cache_options": {"comparison_response_id": TOKEN}}),
+        ("responses", {"context_management": [{"compact_threshold": 1024}]}),
+        ("chat/completions", {"messages": [{"role": "assistant", "tool_calls": [SIGNED_CALL]}]}),
+    ],
+)
+def test_a_providers_own_tokens_and_sizes_are_left_alone(open_gateway, provider, path, fields):
+    values = TOKEN, CALLER["tool_id"], "1024"
+    gateway = open_gateway(policy={"deny": [{"value": value, "type": "CODE"} for value in values]})
+    turns = {"input" if path == "responses" else "messages": [{"role": "user", "content": "Hi"}]}
+    provider.script.append(Say("ok"))
+    assert gateway.post(f"/v1/{path}", {"model": "smart"} | turns | fields).status_code == 200
+    assert "CODE_" not in provider.last.text
+
+
 def test_tool_text_is_read_value_by_value(talk, provider):
     provider.script.append(Say(calls=[("find", "{}")]))
     result = (
@@ -326,6 +355,24 @@ def test_a_project_may_replace_it_or_let_it_through(
 def test_other_unreadable_forms_are_refused(gateway, provider, message):
     assert gateway.chat(messages=[message]).json()["error"]["code"] == "unscannable_content"
     assert not provider.received
+
+
+SKILL = {"type": "inline", "source": {"type": "base64", "data": "UEsDBBQAAAAIAA=="}}
+VIDEO = {"type": "input_video_reference", "execution": "server", "file_id": "file-1"}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tools": [{"type": "shell", "environment": {"skills": [SKILL]}}]},
+        {"tools": [{"type": "image_generation", "input_image_mask": {"file_id": "file-1"}}]},
+        {"input": [{"role": "user", "content": [VIDEO]}]},
+    ],
+    ids=["zipped skill", "image mask", "video"],
+)
+def test_files_outside_the_usual_parts_are_refused(gateway, provider, fields):
+    reply = gateway.post("/v1/responses", {"model": "smart", "input": "Hi"} | fields)
+    assert reply.status_code == 422 and not provider.received
 
 
 def test_a_text_file_and_its_name_are_masked(talk, provider):

@@ -252,3 +252,16 @@ def test_a_sealed_summary_needs_a_thread(gateway, provider):
     block = {"type": "compaction", "content": "So far", "encrypted_content": "gAAAAAB"}
     body = {"model": "smart", "messages": [{"role": "assistant", "content": [block]}]}
     assert gateway.post("/v1/messages", body).status_code == 422 and not provider.received
+
+
+@pytest.mark.parametrize(
+    "kept", [{"type": "create"}, {"type": "continue", "previous_message_id": "msg_01XFDUDYJgAACzv"}]
+)
+def test_a_thread_that_anthropic_keeps_needs_one_of_ours(open_gateway, provider, kept):
+    gateway = open_gateway(policy={"memory_ttl_seconds": 60})
+    body = {"model": "smart", "messages": [{"role": "user", "content": "Hi"}], "thread": kept}
+    error = gateway.post("/v1/messages", body).json()["error"]
+    assert (error["code"], error["param"]) == ("unscannable_content", "thread")
+    assert not provider.received
+    assert gateway.post("/v1/messages", body, x_allonym_thread="t1").status_code == 200
+    assert provider.last.body["thread"] == kept

@@ -17,7 +17,7 @@ DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+)?(?:;[\w=.+-]+)*;base64,")
 _MEDIA = frozenset(
     """
     image image_url input_image computer_screenshot input_audio audio_url video_url input_video
-    container_upload image_generation_call
+    container_upload image_generation_call input_video_reference
     """.split()  # noqa: SIM905
 )
 _TEXT_TYPE = re.compile(r"text/.+|application/(json|xml|x-yaml|yaml|x-ndjson)")
@@ -33,6 +33,8 @@ def is_attachment(part: Json) -> bool:
     if kind == "document":
         source = part.get("source")
         return not (isinstance(source, dict) and source.get("type") in ("text", "content"))
+    if kind == "inline":  # a skill, as a zip file
+        return isinstance(part.get("source"), dict)
     return kind in ("file", "input_file") or (isinstance(kind, str) and kind in _MEDIA)
 
 

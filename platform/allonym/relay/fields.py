@@ -26,7 +26,8 @@ _FIELDS = {
         diff working_directory stdout stderr outcome error reason queries query results sources
         code logs result server_description output_config mcp_servers context_management edits
         tool_references tool_configuration configs default_config token top_logprobs logprobs
-        page_age caller container keys pattern lines
+        page_age caller container keys pattern lines skills input_image_mask thread diagnostics
+        fallbacks extra_content google tool tool_changes always never
     """,
     Kind.SETTING: """
         type role status detail effort reasoning_effort verbosity service_tier tool_choice
@@ -40,18 +41,21 @@ _FIELDS = {
         frequency_penalty presence_penalty logit_bias logprob bytes parallel_tool_calls index
         disable_parallel_tool_use is_error enabled defer_loading start_index end_index
         start_char_index end_char_index document_index exit_code timeout_ms max_output_length
-        trigger keep clear_at_least background
+        trigger keep clear_at_least background display_width display_height display_width_px
+        display_height_px max_content_tokens max_characters compact_threshold task_budget
     """,
     Kind.ID: """
         id model call_id tool_call_id tool_use_id item_id approval_request_id container_id
         caller_id connector_id file_id file_ids vector_store_ids previous_response_id conversation
-        fingerprint skill_id
+        fingerprint skill_id tool_id tunnel_id previous_message_id comparison_response_id
     """,
     Kind.CIPHERTEXT: """
-        signature thought_signature encrypted_content encrypted_index encrypted_stdout
+        signature thought_signature encrypted_content encrypted_index encrypted_stdout resumption
+        fallback_credit_token
     """,
     Kind.NAME: """
         name tool_name tool_names namespace allowed_tools server_label server_name mcp_server_name
+        toolset_name exclude_tools clear_tool_inputs
     """,
     Kind.CONNECTION: """
         server_url headers authorization authorization_token allowed_domains blocked_domains

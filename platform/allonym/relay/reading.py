@@ -163,10 +163,12 @@ class Reading:
                 continue
             if payloads and isinstance(value, dict) and key in _WRAPPERS:
                 self._object(member, prose, payloads)
-            elif key in ("images", "audio", "file_ids", "vector_store_ids") and value:
+            elif key in _FILES and value:
                 self.unreadable.append(member)
-            elif key == "value" and kind.endswith(("_tokens", "_uses", "_turns")):
+            elif key in _AMOUNTS and kind.endswith(("tokens", "_uses", "_turns")):
                 self._walk(member, Kind.SETTING, prose)
+            elif key == "token" and KINDS.get(place.slot) is Kind.CIPHERTEXT:
+                self._walk(member, Kind.CIPHERTEXT, prose)
             elif key == "name" and part.get("role") == "user":
                 self.identities.append(member)
             elif key == "url" and kind == "url" and place.path.startswith("mcp_servers"):
@@ -266,6 +268,8 @@ _TOP_LEVEL = {*KINDS, *fields.IDENTITIES}
 _SCHEMA = fields.SCHEMA_WORDS | fields.SCHEMA_MAPS | fields.SCHEMA_KEYWORDS | fields.SCHEMA_DATA
 _SCHEMA_SITE = ("http://json-schema.org/draft", "https://json-schema.org/draft")
 _CONTENT = ("content", "output", "result", "data")
+_FILES = ("images", "audio", "file_ids", "vector_store_ids", "input_image_mask")
+_AMOUNTS = ("value", "total", "remaining")
 _WRAPPERS = ("file", "source", "image_url", "input_audio", "audio_url", "video_url")
 
 

@@ -28,7 +28,9 @@ class Messages(Dialect):
     feature_headers = {"anthropic-version": "2023-06-01", "anthropic-beta": ""}
 
     def state(self, body: Json, *, remembers: bool, named: bool) -> State:
-        """A sealed summary holds placeholders whose numbers only a thread can keep."""
+        """What the provider keeps or seals holds placeholders whose numbers need a thread."""
+        if body.get("thread") and not named:
+            raise kept_by_provider("thread", "name a thread in X-Allonym-Thread")
         for position, turn in enumerate([] if named else body["messages"]):
             for block in turn["content"] if isinstance(turn.get("content"), list) else ():
                 if (
