@@ -23,6 +23,7 @@ SURROUNDINGS = 80
 _SHORT_NUMBER = re.compile(
     r"(?: [Nn][or°]\.?)? #?(?:\d{1,3}[a-zA-Z]?|[IVX]{1,4})(?:\.\d{1,2}){0,2}$"
 )
+_CITED_NUMBER = re.compile(r"\. ?\d")
 _HONORIFIC = re.compile(r"\b(?:Mr|Mrs|Ms|Miss|Dr|Prof|Herrn?|Frau|Mme|Madame|Monsieur|Sig)\.? $")
 _ARTICLE = re.compile(r"(?i)^(?:(?:the|der|die|das|dem|den|le|la|les|il|lo) |l['’])")
 # What makes a name someone's employer, party or home. These read spellings.
@@ -103,7 +104,8 @@ def _label(mention: Mention) -> bool:
     if name in words("titles") or name in words("offices"):
         return True
     # After "Mr" or "Frau", He and Mutter are surnames.
-    listed = name in words("labels") or mention.is_inside("terms")
+    cites_article = name == "art" and bool(_CITED_NUMBER.match(mention.after))
+    listed = name in words("labels") or mention.is_inside("terms") or cites_article
     return listed and not _HONORIFIC.search(mention.before)
 
 
