@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import IO
@@ -16,8 +17,8 @@ from anonymization.models import StoredPolicy
 from anonymization.policies.list_layout import (
     ExtraColumnsError,
     Listed,
+    doubtful_header,
     find_header,
-    has_columns,
     listed,
 )
 from anonymization.policies.lists import MAX_ENTRIES, check_same_type, checked, identity
@@ -32,6 +33,8 @@ _MAX_ROWS = 1 << 20  # as many as a worksheet has, empty ones included
 _FENCE = re.compile(r"```[a-z]*")  # around a list that was copied from a chat
 _TIGHT_COMMA = re.compile(r",\S")
 
+_Found = tuple[list[Listed], list[str]]  # the values, and what was left out
+
 
 @dataclass
 class Preview:
@@ -42,29 +45,13 @@ class Preview:
 
 
 def read_pasted(text: str, kind: str, default_type: str = "") -> Preview:
-    """One value a line, commas and all, unless it is plainly CSV. A tab sets off a column."""
-    file = io.BytesIO(text.encode())
-    if "\t" not in text and has_columns(_tables(file, SEPARATORS)[0]):
-        return read_file(file, kind, default_type)
-    lines = enumerate(text.removeprefix("\ufeff").splitlines(), 1)
-    return _preview(
-        *_values([_filled((n, line.split("\t")) for n, line in lines)]), kind, default_type
-    )
+    """As a file that holds these lines."""
+    return read_file(io.BytesIO("\n".join(text.splitlines()).encode()), kind, default_type)
 
 
 def read_file(file: IO[bytes], kind: str, default_type: str = "") -> Preview:
     """Of a workbook, every sheet with a heading such as `value` or `name`, or else the only one."""
-    try:
-        values, left_out = _values(_tables(file, SEPARATORS))
-    except ExtraColumnsError as error:
-        # People, and spreadsheets that separate by semicolons, write Meier, Anna without quotes.
-        try:
-            values, left_out = _values(_tables(file, SEPARATORS.replace(",", "")))
-        except ExtraColumnsError:
-            raise error from None
-        if any(_TIGHT_COMMA.search(each.value) for each in values):
-            raise
-    return _preview(values, left_out, kind, default_type)
+    return _preview(*_found(file), kind, default_type)
 
 
 def export_list(policy: StoredPolicy, actor: Actor, kind: str) -> bytes:
@@ -89,6 +76,37 @@ def export(entries: Iterable[Entry]) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
+def _found(file: IO[bytes]) -> _Found:
+    tables = _tables(file, SEPARATORS)
+    if len(tables) == 1 and (row := doubtful_header(tables[0])):
+        with suppress(ExtraColumnsError):
+            values, left_out = _keeping_commas(file, tables[0])
+            if any(each.row == row for each in values):
+                left_out.append(f"Row {row} was read as an entry. In a header, write `value`.")
+            return values, left_out
+    try:
+        return _values(tables)
+    except ExtraColumnsError:
+        with suppress(ExtraColumnsError):
+            return _keeping_commas(file, tables[0])
+        raise
+
+
+def _keeping_commas(file: IO[bytes], split_rows: list[Row]) -> _Found:
+    """People write Meier, Anna without quotes. A program puts no space after a separator."""
+    values, left_out = _values(_tables(file, SEPARATORS.replace(",", "")))
+    split = {number for number, cells in split_rows if len(cells) > 1}
+    tight = [each.row for each in values if each.row in split and _TIGHT_COMMA.search(each.value)]
+    if 2 * len(tight) > len(split) or all(len(cells) > 2 for _, cells in split_rows):
+        raise ExtraColumnsError("Its commas separate columns.")
+    if tight:
+        raise ValidationError(
+            f"Row {tight[0]} has a comma that could start a column. Put a space after the comma, "
+            "or quotes around the value."
+        )
+    return values, left_out
+
+
 def _tables(file: IO[bytes], separators: str) -> list[list[Row]]:
     try:
         return [_filled(sheet) for sheet in sheets(file, separators)]
@@ -110,7 +128,7 @@ def _filled(rows: Iterable[Row]) -> list[Row]:
     return filled
 
 
-def _values(tables: list[list[Row]]) -> tuple[list[Listed], list[str]]:
+def _values(tables: list[list[Row]]) -> _Found:
     headed = {n: (rows, find_header(rows)) for n, rows in enumerate(tables, 1) if rows}
     if len(headed) > 1 and not any(header for _, header in headed.values()):
         raise ValidationError("The workbook has several sheets. Write `value` above the list.")
@@ -120,9 +138,9 @@ def _values(tables: list[list[Row]]) -> tuple[list[Listed], list[str]]:
         if header is None and len(headed) > 1:
             left_out.append(f"Sheet {sheet} has no heading such as `value`, and was left out.")
             continue
-        if header and (header.position or header.width == 1):
-            left_out.append(f"Row {rows[header.position][0]} is the header; the list is below it.")
-        values += listed(rows, header)
+        found, notes = listed(rows, header)
+        values += found
+        left_out += [f"Sheet {sheet}: {note}" if len(headed) > 1 else note for note in notes]
     return values, left_out
 
 

@@ -58,8 +58,69 @@ def test_typed_rows_need_no_header_and_can_be_pasted(above, separator):
     assert read(text).entries == read_pasted(text, "deny").entries == expected
 
 
-def test_pasted_names_are_no_table():
-    assert values(read_pasted("Kunde, Anna\nMEIER, TOM", "deny")) == ["Kunde, Anna", "MEIER, TOM"]
+@pytest.mark.parametrize("above", [[], ["Quill AG", "Tasker"]])
+def test_a_name_that_begins_with_a_heading_is_an_entry(above):
+    lines = [*above, "Kunde, Anna", "MEIER, TOM"]
+    text = "\n".join(lines)
+    assert values(read(text)) == values(read_pasted(text, "deny")) == lines
+    assert f"Row {len(above) + 1} was read as an entry" in read(text).left_out[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Ort\nQuill AG,Bern\nTasker,Basel",
+        "Name, Branche\nQuill AG, Bau\nTasker, Recht",
+        "Kunde,Branche\nQuill AG,Bau\nTasker,Recht",
+        "Kunde;Branche\nQuill AG;Bau, Holz\nTasker;Recht",
+        'Name\tAdresse\nQuill AG\t"Weg 1\nBern"\nTasker\tBasel',
+        "Kunden;;\nStand 2027;;\n;;\nNr;Name;Ort\n1;Quill AG;Bern\n2;Tasker;Basel",
+        "Mandant:;Kanzlei Moser;\n;;\nNr;Name;Ort\n1;Quill AG;Bern\n2;Tasker;Basel",
+        "Name;Umsatz\nQuill AG;1.200,50\nTasker;300\nSumme;1.500,50 €",
+        "Name;Umsatz\nQuill AG;CHF 1'200.5\nTasker;\nTotal;CHF 1'200.50",
+        "Nr;Name\n1;Quill AG\n2;Tasker\nTotal;2",
+        "Quill AG\nTasker\n\nTotal: 2 clients",
+    ],
+)
+def test_a_report_gives_its_list_and_says_what_else_it_held(text):
+    for preview in read(text), read_pasted(text, "deny"):
+        assert values(preview) == ["Quill AG", "Tasker"]
+        assert "left out" in preview.left_out[-1]
+
+
+def test_a_client_named_total_is_kept():
+    preview = read("Name;Umsatz\nQuill;5\nTasker;6\nTotal;70")
+    assert values(preview) == ["Quill", "Tasker", "Total"]
+    assert "Row 4 was read as an entry" in preview.left_out[-1]
+
+
+def test_the_columns_and_rows_that_give_no_entry_are_named():
+    preview = read("Vorname;Familienname;E-Mail\nAnna;Meier;am@example.ch\n;;info@example.ch")
+    assert values(preview) == ["Anna Meier"]
+    assert preview.left_out == [
+        "The values come from Vorname with Familienname. Columns that were left out: E-Mail.",
+        "Rows with no value were left out: 3.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Quill AG;Bern\nTasker;Basel", "Row 1 has several columns"),
+        ("Quill, Tasker, Moser", "Row 1 has several columns"),
+        ("Meier, Anna\nMoser,Tom\nLind, Ada", "Row 2 has a comma that could start a column"),
+        ("Vorname;Name;Firmenname\nAnna;Meier;\n;;Quill AG", "Vorname with Name, Firmenname"),
+        ("Name;Ort\nQuill;Bern\n;\nOrt;Firma\nBasel;Tasker", "Row 4 is a second header"),
+        ("Kunden;;\n;;\nKürzel;Partei;Sitz\nQ;Quill;Bern", "Row 3 has more columns"),
+    ],
+)
+def test_unclear_lines_are_refused_pasted_or_not(refusal, text, words):
+    assert words in str(refusal(read, text))
+    assert words in str(refusal(read_pasted, text, "deny"))
+
+
+def test_quotes_keep_a_comma_in_its_value():
+    assert values(read_pasted('"2,4-D"\nMeier, Anna', "deny")) == ["2,4-D", "Meier, Anna"]
 
 
 @pytest.mark.parametrize("above", ["Name\n", "Our clients\n\nname\n", "# Exported\nclient:\n"])
@@ -68,7 +129,9 @@ def test_one_column_keeps_its_commas(above, line):
     assert values(read(above + "\n".join(map(line.format, NAMES)))) == NAMES
 
 
-@pytest.mark.parametrize("line", ["{}", '"{}"', "- {}", "• {}", "1. {}", "{};", "  {}\r"])
+@pytest.mark.parametrize(
+    "line", ["{}", '"{}"', "- {}", "- **{}**", "• {}", "1. {}", "{};", "  {}\r"]
+)
 def test_lines_as_people_type_them(line):
     text = "\n".join(map(line.format, NAMES))
     assert values(read(text)) == values(read_pasted(text, "deny")) == NAMES
