@@ -134,6 +134,15 @@ def test_a_column_of_remarks_is_left_out_and_one_of_values_is_scored():
     ]
 
 
+def test_a_title_that_says_document_is_no_header():
+    assert values("a.csv", table([["Document", "Export 2027"], [], *ROWS])) == EXPECTED
+
+
+def test_a_sheet_with_no_column_of_texts_is_named():
+    _, preview = read("a.xlsx", xlsx(ROWS, [["Notiz", "Person"], [FIRST, "Marti"]], []))
+    assert preview.notes == ["a.xlsx: Sheet 2 is left out, since no column is named text."]
+
+
 def test_a_value_is_labelled_wherever_it_stands_whole():
     text = "Ann, ANN and Ann\nLee planned it; ann did not."
     assert values("a.xlsx", xlsx([["text", "name"], [text, "Ann\nAnn Lee"]])) == [

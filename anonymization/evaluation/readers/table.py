@@ -42,8 +42,14 @@ class _Header(NamedTuple):
 def read_table(file: BinaryIO) -> Reading:
     """Reads every sheet that has a column of texts."""
     try:
-        found = (_find_header(number, rows) for number, rows in enumerate(sheets(file)))
-        if not (headers := [header for header in found if header]):
+        headers = []
+        for index, rows in enumerate(sheets(file)):
+            top = list(islice(rows, _ROWS_ABOVE_HEADER))
+            if found := _find_header(index, top):
+                headers.append(found)
+            elif any(any(cells) for _, cells in top):
+                yield Note(f"Sheet {index + 1} is left out, since no column is named text.")
+        if not headers:
             raise refusal("No column is named text. Put that name above the documents.")
         for header in headers:
             columns, left_out = _label_columns(file, header)
@@ -57,9 +63,8 @@ def read_table(file: BinaryIO) -> Reading:
 
 
 def _find_header(sheet: int, rows: Iterable[Row]) -> _Header | None:
-    """The first row that names the texts and another column, or else only the texts."""
     candidates = []
-    for number, cells in islice(rows, _ROWS_ABOVE_HEADER):
+    for number, cells in rows:
         names = [label_name(cell[:100]) for cell in cells]
         roles = {
             role: names.index(present[0])
@@ -68,7 +73,14 @@ def _find_header(sheet: int, rows: Iterable[Row]) -> _Header | None:
         }
         if "text" in roles:
             candidates.append(_Header(sheet, number, names, roles))
-    return max(candidates, key=lambda header: sum(map(bool, header.names)) > 1, default=None)
+    return max(candidates, key=_likeness, default=None)
+
+
+def _likeness(header: _Header) -> tuple[bool, bool]:
+    """A title can say "Document" too, but alone, or beside words that name no column."""
+    named = {n: name for n, name in enumerate(header.names) if name}
+    known = (n in header.roles.values() or built_in_type(name) for n, name in named.items())
+    return len(named) > 1, all(known)
 
 
 def _rows(file: BinaryIO, header: _Header) -> Iterator[Row]:
