@@ -6,11 +6,12 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from importlib.metadata import version
+from typing import NoReturn
 
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line
-from django.db import OperationalError
+from django.db import DatabaseError
 
 # Listed here so that help needs no settings, data folder or database.
 COMMANDS = {
@@ -32,6 +33,7 @@ COMMANDS = {
 }
 NEED_TABLES = {usage.split()[0] for usage in COMMANDS} | {"createsuperuser", "changepassword"}
 NEED_TABLES -= {"audit"}  # it prepares them itself, because checking a bundle needs none
+FAILURE_STATUS = {"evaluate": 2}  # its 1 says that the leak rate is too high
 
 
 def main() -> None:
@@ -46,9 +48,14 @@ def main() -> None:
             with scratch_folder() if checks_a_bundle(arguments) else contextlib.nullcontext():
                 run(arguments)
         except (CommandError, ImproperlyConfigured) as error:
-            sys.exit(f"allonym: {error}")
-        except OperationalError as error:
-            sys.exit(f"allonym: The database is unavailable: {error}")
+            fail(arguments[0], str(error))
+        except DatabaseError as error:
+            fail(arguments[0], f"The database is unavailable: {error}")
+
+
+def fail(command: str, cause: str) -> NoReturn:
+    print(f"allonym: {cause}", file=sys.stderr)
+    sys.exit(FAILURE_STATUS.get(command, 1))
 
 
 def run(arguments: list[str]) -> None:

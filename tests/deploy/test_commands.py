@@ -27,12 +27,15 @@ def test_two_first_commands_at_once_both_work_and_say_nothing_else(tmp_path):
         assert re.fullmatch(r"\w{24}\n", result.stdout)
 
 
-def test_a_wrong_secret_stops_the_server_with_its_cause(process_env):
-    call_command("admin", "create", "keeps-the-secret")
+@pytest.mark.parametrize(
+    ("arguments", "status"), [("serve --port 0", 1), ("evaluate a.csv --project a/b", 2)]
+)
+def test_a_wrong_secret_stops_a_command_with_its_cause(process_env, arguments, status):
+    call_command("admin", "create", f"keeps-the-secret-{status}")
     env = process_env | {"ALLONYM_SECRET_KEY": "another secret"}
-    command = [sys.executable, "-m", "allonym", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "allonym", *arguments.split()]
     result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
-    assert result.returncode == 1
+    assert result.returncode == status
     assert result.stderr.startswith("allonym: ALLONYM_SECRET_KEY is not the secret")
 
 
@@ -41,6 +44,26 @@ def test_postgresql_needs_a_given_secret(tmp_path):
     assert result.returncode == 1
     assert result.stderr.startswith("allonym: With DATABASE_URL, set ALLONYM_SECRET_KEY")
     assert not (tmp_path / "data/secret_key").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "status"), [("evaluate a.csv --project a/b", 2), ("audit verify", 1)]
+)
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"DATABASE_URL": "postgresql:///x?host={}"}, "The database is unavailable"),
+        ({"ALLONYM_DATA_DIR": "{}"}, "The database is unavailable: file is not a database"),
+        ({"ALLONYM_DATA_DIR": "{}/allonym.sqlite3"}, "The data folder cannot be used"),
+    ],
+    ids=["down", "damaged", "no-folder"],
+)
+def test_a_command_that_cannot_start_names_the_cause(tmp_path, command, status, settings, cause):
+    (tmp_path / "allonym.sqlite3").write_text("Not a database. " * 10)
+    env = {name: value.format(tmp_path) for name, value in settings.items()}
+    result = Installation(tmp_path, ALLONYM_SECRET_KEY="given", **env).attempt(*command.split())
+    assert result.returncode == status and "Traceback" not in result.stderr
+    assert result.stderr.splitlines()[-1].startswith(f"allonym: {cause}")
 
 
 def test_the_production_settings_pass_djangos_checks(tmp_path):
