@@ -189,6 +189,13 @@ def test_csv_holds_no_cell_that_a_spreadsheet_would_run(cast):
         assert not re.search(r'(^|[,;\t\n])"?\s*[=+@-]', text)
 
 
+def test_only_the_admins_csv_has_the_mark_that_excel_needs(browser, api):
+    for log in EVENTS, ROUTING:
+        assert browser.get(f"{log}export/?format=csv").getvalue().decode().startswith("\ufeffid,")
+    assert browser.get(f"{EVENTS}export/?format=jsonl").getvalue().startswith(b"{")
+    assert api.get("events/export/?file=csv").content.startswith(b"id,")
+
+
 def test_an_export_does_not_record_what_was_searched_for(browser, firm):
     browser.get(f"{EVENTS}export/?search=Wren+Halloway").getvalue()
     recorded = AuditLog.objects.filter(tenant=firm.tenant.slug).latest("id")

@@ -1,6 +1,8 @@
 """The two logs as lists, and their exports."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
@@ -107,6 +109,8 @@ class Export(LogPage):
             return redirect(f"{self.route('changelist')}?{request.GET.urlencode()}")
         actor = self.request.actor
         lines = export.export([self.slug], actor, file_format, form.filters(), self.log)
+        if file_format == "csv":  # without the mark, Excel does not read it as UTF-8
+            lines = chain([BOM_UTF8], lines)
         name = f"{self.log._meta.db_table}.{file_format}"
         return download(lines, self.slug, name, export.CONTENT_TYPES[file_format])
 
