@@ -26,6 +26,7 @@ def test_export_verify_and_an_auditors_bundle(allonym, tmp_path):
     assert ("acme", "project.created") in [(line["tenant"], line["action"]) for line in lines]
     assert all(line["routing"] == [] for line in lines)
     table = allonym.run("audit", "export", "--format", "csv", "--tenant", "acme", "--view=changes")
+    assert table.startswith("id,")
     assert next(csv.DictReader(io.StringIO(table)))["action"] == "tenant.created"
 
     (tmp_path / "kept").write_text(allonym.run("audit", "checkpoint"))
@@ -58,8 +59,11 @@ def test_a_slip_in_an_export_is_not_an_empty_trail(allonym):
         assert allonym.attempt("audit", "export", *slip).returncode == 1
 
 
-def test_verifying_in_the_wrong_folder_says_that_there_is_no_trail(tmp_path):
-    assert "holds no trail" in Installation(tmp_path).attempt("audit", "verify").stderr
+def test_verifying_in_the_wrong_folder_fails_every_time(tmp_path):
+    for options in ["--platform"], []:
+        result = Installation(tmp_path).attempt("audit", "verify", *options)
+        assert (result.returncode, result.stdout) == (1, "")
+        assert "holds no trail" in result.stderr
 
 
 def test_rotating_a_stored_secret_and_starting_with_the_old_one(allonym, tmp_path):

@@ -101,14 +101,17 @@ class Command(BaseCommand):
         if options["public_key"]:
             raise CommandError("--public-key goes with --bundle.")
         checkpoints = _checkpoints(checkpoint)
+        if not (checkpoints or tenants_with_a_trail()):
+            raise CommandError(
+                "This database holds no trail. Check DATABASE_URL, or ALLONYM_DATA_DIR: the data "
+                f"folder is {settings.DATA_DIR}."
+            )
         pinned = {each.statement["tenant"] for each in checkpoints}
         if tenant is not None:
             _require_own(checkpoints, tenant)
         # A trail that is gone altogether is known only from its checkpoint.
         slugs = [tenant] if tenant in pinned else _trails(tenant)
         slugs = sorted({*slugs, *pinned}) if tenant is None else slugs
-        if not slugs:
-            self.stderr.write(f"This database holds no trail. Data folder: {settings.DATA_DIR}")
         self._conclude(sum(self._verify_one(str(slug), checkpoints) for slug in slugs))
 
     def verify_bundle(self, *, bundle: Path, checkpoint: list[Path], **options: Any) -> None:
