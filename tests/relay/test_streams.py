@@ -6,6 +6,7 @@ import json
 import threading
 import weakref
 import zlib
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -75,6 +76,46 @@ def test_choices_stay_apart_and_the_tail_comes_before_the_finish(gateway, provid
     assert (
         last["usage"] == usage and body.count(": ping") == 4 and body.endswith("data: [DONE]\n\n")
     )
+
+
+def relayed_deltas(gateway, provider, deltas):
+    async def streaming(request):
+        response = await open_stream(request)
+        await response.write(b"".join([*map(chat_chunk, deltas), chat_chunk({}, "stop")]))
+        return response
+
+    provider.script.append(streaming)
+    lines = gateway.chat(NAMED, stream=True).text.splitlines()
+    return [json.loads(x[6:])["choices"][0]["delta"] for x in lines if x.startswith("data: {")]
+
+
+def detail(kind, text, **more):
+    return {"reasoning_details": [{"type": f"reasoning.{kind}", kind: text, "index": 0, **more}]}
+
+
+def thinking(text):
+    return {"content": [{"type": "thinking", "thinking": [{"type": "text", "text": text}]}]}
+
+
+@pytest.mark.parametrize("delta", [partial(detail, "text"), partial(detail, "summary"), thinking])
+def test_text_inside_a_list_is_restored_across_chunks(gateway, provider, delta):
+    heard = relayed_deltas(gateway, provider, [delta("Hi [PER"), delta("SON_1] [P")])
+    assert heard == [delta("Hi "), delta("Wren Halloway "), {}, delta("[P"), {}]
+
+
+def test_content_may_turn_from_a_list_into_a_string(gateway, provider):
+    deltas = [{"content": [{"type": "text", "text": "Hi [PER"}]}, {"content": "SON_1]."}]
+    first, second, _ = relayed_deltas(gateway, provider, deltas)
+    assert first["content"][0]["text"] + second["content"] == "Hi Wren Halloway."
+
+
+def test_signed_reasoning_inside_a_list_stays_as_it_is_and_can_be_replayed(gateway, provider):
+    signed = partial(detail, "text", format="anthropic-claude-v1")
+    deltas = [signed("[PERSON_1] is not "), signed("Corvin Ashby"), signed("", signature="Eq==")]
+    assert relayed_deltas(gateway, provider, deltas) == [*deltas, {}]
+    turn = {"role": "assistant"} | signed("[PERSON_1] is not Corvin Ashby", signature="Eq==")
+    gateway.chat(messages=[{"role": "user", "content": NAMED}, turn])
+    assert provider.last.body["messages"][-1] == turn
 
 
 def test_text_arrives_while_the_provider_sends_and_hanging_up_cancels_it(
