@@ -27,7 +27,7 @@ _FIELDS = {
         code logs result server_description output_config mcp_servers context_management edits
         tool_references tool_configuration configs default_config token top_logprobs logprobs
         page_age caller container keys pattern lines skills input_image_mask thread diagnostics
-        fallbacks extra_content google tool tool_changes always never
+        extra_content google tool tool_changes always never
     """,
     Kind.SETTING: """
         type role status detail effort reasoning_effort verbosity service_tier tool_choice

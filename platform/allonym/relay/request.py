@@ -13,6 +13,8 @@ from tenants.routing import Target
 
 # A wildcard route passes the name on to the provider, so it may not be free text.
 _MODEL_NAME = re.compile(r"[\w.:/+-]{1,200}(@[0-9]+)?", re.ASCII)
+# Anthropic, OpenRouter and LiteLLM would answer with a model that the route and the trail lack.
+_OTHER_MODELS = "fallbacks", "models", "context_window_fallbacks", "content_policy_fallbacks"
 
 
 @dataclass
@@ -61,5 +63,10 @@ def read_request(dialect: Dialect, snapshot: Snapshot, raw: bytes, model: str = 
         raise invalid("'model' must name a model. GET /v1/models lists them.")
     if not isinstance(body.get("stream"), bool | None):
         raise invalid("'stream' must be true or false.")
+    for name in filter(body.get, _OTHER_MODELS):
+        raise invalid(
+            f"'{name}' would let the provider choose a model outside the route. "
+            "Leave it out, and ask the operator to add fallback targets to the model."
+        )
     dialect.check(body)
     return Request(dialect, snapshot, raw, body, model, take_controls(body, dialect.turns))
