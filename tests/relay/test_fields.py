@@ -375,6 +375,15 @@ def test_files_outside_the_usual_parts_are_refused(gateway, provider, fields):
     assert reply.status_code == 422 and not provider.received
 
 
+def test_a_zipped_skill_is_left_out_where_no_notice_can_stand(open_gateway, provider):
+    gateway = open_gateway(policy={"unreadable_content": "notice"})
+    named = {"type": "skill_reference", "skill_id": "skill_1"}
+    tool = {"type": "shell", "environment": {"skills": [SKILL, named, SKILL]}}
+    gateway.post("/v1/responses", {"model": "smart", "input": "Hi", "tools": [tool]})
+    assert provider.last.body["tools"][0]["environment"]["skills"] == [named]
+    assert gateway.routing()[0].details["attachments"] == 2
+
+
 def test_a_text_file_and_its_name_are_masked(talk, provider):
     provider.script.append(Say("ok"))
     data = base64.b64encode(b"Pay Kasimir Brandt by Friday").decode()

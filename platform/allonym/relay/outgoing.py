@@ -79,8 +79,9 @@ def masked(request: Request, target: Target, deadline: Deadline) -> Outgoing:
     outgoing = Outgoing(b"", _answer(request, reading, result), unscanned=in_clear, history=history)
     if history:
         outgoing.proof = history.proof_of_request(passages, result)
+    skills = []
     if treatment == "notice":
-        _leave_notices(request, reading, result, blobs)
+        skills = _leave_notices(request, reading, result, blobs)
         outgoing.removed["attachments"] = len(unreadable)
     else:
         outgoing.unscanned += unreadable
@@ -89,6 +90,8 @@ def masked(request: Request, target: Target, deadline: Deadline) -> Outgoing:
     _hash_identities(request, reading)
     if dropped := _drop_signed(reading, result):
         outgoing.removed["signed_blocks"] = dropped
+    for listed in skills:  # only now, since passages are written back by their position
+        listed[:] = filter(None, listed)
     if snapshot.policy.instruction:
         dialect.instruct(body, INSTRUCTION)
     request.address(body, target)
@@ -149,13 +152,21 @@ def _keep_fixed(reading: Reading, result: Masked) -> list[str]:
     return in_clear
 
 
-def _leave_notices(request: Request, reading: Reading, result: Masked, blobs: list[int]) -> None:
+def _leave_notices(
+    request: Request, reading: Reading, result: Masked, blobs: list[int]
+) -> list[list[object]]:
+    """Returns the lists of skills that have a gap, since these take no text part."""
     for index in blobs:
         whole = Find(0, len(result.texts[index]), "", 1.0, "")
         result.replacements[index] = [Replacement(whole, attachments.NOTICE)]
-    for holder, slot, _ in reading.unreadable:
-        notice = {"type": request.dialect.text_part, "text": attachments.NOTICE}
-        holder[slot] = notice if isinstance(holder, list) else None
+    skills = []
+    for holder, slot, path in reading.unreadable:
+        holder[slot] = None
+        if isinstance(holder, list) and path.endswith(f".skills[{slot}]"):
+            skills.append(holder)
+        elif isinstance(holder, list):
+            holder[slot] = {"type": request.dialect.text_part, "text": attachments.NOTICE}
+    return skills
 
 
 def _hash_identities(request: Request, reading: Reading) -> None:
