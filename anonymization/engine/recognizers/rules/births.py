@@ -119,6 +119,20 @@ RULES = (
         near_misses=("Ines Varga, 02/03/2024, said", "Bern, 2.3.1984"),
     ),
     Rule(
+        "birth_date_in_biography",
+        "DATE_OF_BIRTH",
+        rf"(?<={CAPITALIZED_BEHIND} {CAPITALIZED_BEHIND} \((?:\p{{Lu}}[\p{{L}}'’ -]{{1,40}}, )?)"
+        rf"{_DAY} {_MONTH} 19\d\d(?=\) (?:is|was|ist|war|est|è|era)\b| ?[–-] ?\w)",
+        score=0.6,
+        shapes=("a, 0", "a (0"),
+        reach=(1, 30),
+        examples=(
+            "Ines Varga (Ischia, ⟦2 marzo 1949⟧) è una pittrice",
+            "Ines Varga (⟦2 March 1949⟧ – 4 May 2011)",
+        ),
+        near_misses=("the Lomé Convention (28 February 1975) and",),
+    ),
+    Rule(
         "birth_year_italian",
         "DATE_OF_BIRTH",
         rf"(?<=[,(] ?classe) (?P<value>{_YEAR})\b",

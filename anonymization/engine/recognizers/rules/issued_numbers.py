@@ -121,7 +121,7 @@ RULES = (
         after="""insurance, patient, customer, contract, policy, member, employee, licence, license,
             permit, claim, patientin, kunde, kundin, *vertrag, police, contrat, permis, cliente,
             contratto, polizza, paziente, fall, badge, mortgage, prescription, rx, adhérent,
-            identifiant, tessera""",
+            identifiant, tessera, *versicherungsschein, documento""",
         check=is_long_reference,
         examples=("Cancel policy ⟦HX-2291-0447⟧ now", "customer #⟦482139⟧"),
         near_misses=("Apache License 2.0", "contract 2019-2024", "The contract is 250000 dollars"),

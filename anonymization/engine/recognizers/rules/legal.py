@@ -151,7 +151,7 @@ RULES = (
     Rule(
         "german_file_number",
         "CASE_NUMBER",
-        r"(?<![\w/.-])(?:B )?(?:\d{1,3}[a-z]?|[IVX]{1,4}a?) ?"
+        r"(?<![\w/.-])(?:[BLS] )?(?:\d{1,3}[a-z]?|[IVX]{1,4}a?) ?"
         r"(?!(?:Nr|No|Abs|Art|EUR|CHF|RR|Uhr|KW|Q)\b)"
         r"[A-Z][A-Za-z]{0,2}[A-Z]{0,2}(?: ?\([A-Za-z]{1,5}\))? ?\d{1,6}/\d\d(?:[a-z]|\.[A-Z]{1,2}"
         r"| [RB])?(?!\w|/\d)",
@@ -163,6 +163,7 @@ RULES = (
             "- ⟦1 BvR 1781/05⟧ -",
             "⟦VIII ZR 277/16⟧",
             "⟦B 2 U 344/09 R⟧",
+            "(⟦S 7 KR 482/21⟧)",
             "OGH ⟦6 Ob 123/20x⟧",
         ),
         near_misses=("Puls 72 RR 120/80", "2 Nr 12/20", "3 Tabletten 10/20"),
@@ -280,7 +281,8 @@ RULES = (
         "CASE_NUMBER",
         rf":? #?{REFERENCE}",
         score=0.5,
-        after="dossier, pratica, fascicolo, akte, vorgang, incident report, police report, case",
+        after="""dossier, pratica, fascicolo, prot, akte, vorgang, incident report, police report,
+            case, application reference""",
         check=lambda value: is_long_reference(value) and not re.search("[a-z]|^[\\d .]+$", value),
         examples=("votre dossier ⟦S21-4821397⟧,",),
         near_misses=("le dossier 2019-2024", "case 0x7FFF0000:", "in this case 250000 rows"),
