@@ -22,6 +22,10 @@ from anonymization.engine.trimming import trim
 if TYPE_CHECKING:
     from anonymization.engine.recognizers.base import Recognizer
 
+_BATCH = 1000  # passages; what the recognizers keep for each is many times a short one's size
+
+_Item = tuple[str, str]  # a text and its context
+
 
 class Detector:
     def __init__(self, policy: Policy, cache: Cache | None, digest: Callable[..., bytes]) -> None:
@@ -41,10 +45,15 @@ class Detector:
         )
 
     def detect(self, passages: Sequence[Passage], deadline: Deadline) -> list[list[Find]]:
-        keys = {
-            (text, context): self._digest("finds", context, text)
-            for text, context in dict.fromkeys((p.text, p.context) for p in passages)
-        }
+        items = list(dict.fromkeys((p.text, p.context) for p in passages))
+        results: dict[_Item, list[Find]] = {}
+        for first in range(0, len(items), _BATCH):
+            results |= self._recall_or_read(items[first : first + _BATCH], deadline)
+        found = ((p, results[p.text, p.context]) for p in passages)
+        return [in_key(p, finds) if p.is_key and finds else finds for p, finds in found]
+
+    def _recall_or_read(self, items: list[_Item], deadline: Deadline) -> dict[_Item, list[Find]]:
+        keys = {item: self._digest("finds", item[1], item[0]) for item in items}
         stored = self._cache.get_many(list(keys.values())) if self._cache else [None] * len(keys)
         results = {
             item: [Find(*find) for find in orjson.loads(value)]
@@ -55,8 +64,7 @@ class Detector:
             results.update(zip(unread, self._read(unread, deadline), strict=True))
             if self._cache:
                 self._cache.set_many({keys[item]: packed(results[item]) for item in unread})
-        found = ((p, results[p.text, p.context]) for p in passages)
-        return [in_key(p, finds) if p.is_key and finds else finds for p, finds in found]
+        return results
 
     def guard(self, texts: Sequence[str], deadline: Deadline) -> list[list[Find]]:
         """What the policy's guards still find in masked texts."""
@@ -66,7 +74,7 @@ class Detector:
             for text, finds in zip(texts, found, strict=True)
         ]
 
-    def _read(self, items: Sequence[tuple[str, str]], deadline: Deadline) -> Iterator[list[Find]]:
+    def _read(self, items: Sequence[_Item], deadline: Deadline) -> Iterator[list[Find]]:
         copies = [normalize(text) for text, _ in items]
         texts = [
             f"{context}: {copy.text}" if context else copy.text

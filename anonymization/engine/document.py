@@ -1,6 +1,7 @@
 """Reads JSON values into passages, and writes the masked text back where it came from."""
 
 import re
+from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ Holder = dict[str, Any] | list[Any]
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 _IDENTIFYING_NUMBER = re.compile(r"-?[1-9][0-9]{3,}(?:\.0|\.[0-9]{4})?")
 _LONGEST_PATH = 200
+_WHOLE = -1  # in place of a token's position in a JSON text
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +42,9 @@ def _as_typed(number: Number) -> orjson.Fragment:
 class _Value:
     """A string or number inside JSON text. Its own text is a passage, or JSON again."""
 
-    token: json_text.Token
-    text: str
+    start: int
+    end: int
+    is_number: bool
     content: "int | list[_Value]"
 
 
@@ -53,14 +56,40 @@ class _Change(NamedTuple):
     depth: int  # the JSON strings around it in this text
 
 
-class Document:
-    """Each passage has a path, which shows a key that the caller chose by its position."""
+class Paths:
+    """Each passage's path, which shows a key that the caller chose by its position.
+
+    The values of one JSON text share its path, and theirs are spelt out only when asked for.
+    """
 
     def __init__(self) -> None:
+        self._paths: list[str] = []
+        self._tokens = array("i")
+
+    def __getitem__(self, index: int) -> str:
+        return _path_of(self._paths[index], self._tokens[index])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(_path_of, self._paths, self._tokens)
+
+    def append(self, path: str, token: int) -> None:
+        self._paths.append(path[:_LONGEST_PATH])
+        self._tokens.append(token)
+
+
+def _path_of(path: str, token: int) -> str:
+    return path if token == _WHOLE else f"{path}(json #{token})"[:_LONGEST_PATH]
+
+
+class Document:
+    def __init__(self) -> None:
         self.passages: list[Passage] = []
-        self.paths: list[str] = []
+        self.paths = Paths()
         self._slots: list[tuple[str, int | list[_Value], Callable[[Any], None]]] = []
         self._numbers: set[int] = set()
+        # Rows repeat their keys, so each is made into a passage and a context once.
+        self._keys: dict[str, Passage] = {}
+        self._contexts: dict[str, str] = {}
         self._renamed: list[tuple[dict[str, Any], dict[str, str]]] = []
 
     def add_passage(self, passage: Passage, path: str, put: Callable[[str], None]) -> int:
@@ -88,7 +117,7 @@ class Document:
         elif isinstance(value, int | float | Number):
             digits = value.text if isinstance(value, Number) else str(value)
             if _IDENTIFYING_NUMBER.fullmatch(digits):
-                passage = Passage(digits, _words(key), is_number=True)
+                passage = Passage(digits, self._context(key), is_number=True)
                 self.add_passage(passage, path, putter(holder, slot))
 
     def add_key(self, holder: Any, name: str, path: str, *, of_tool: bool = False) -> None:
@@ -120,26 +149,39 @@ class Document:
     def _is_number(self, content: int | list[_Value]) -> bool:
         return isinstance(content, int) and content in self._numbers
 
-    def _append(self, passage: Passage, path: str) -> int:
+    def _append(self, passage: Passage, path: str, token: int = _WHOLE) -> int:
         self.passages.append(passage)
-        self.paths.append(path[:_LONGEST_PATH])
+        self.paths.append(path, token)
         return len(self.passages) - 1
 
-    def _read(self, text: str, path: str, key: str | None, depth: int) -> int | list[_Value]:
+    def _context(self, key: str) -> str:
+        if key not in self._contexts:
+            self._contexts[key] = _CAMEL.sub(" ", key[:60]).strip()
+        return self._contexts[key]
+
+    def _passage(self, text: str, key: str | None) -> Passage:
+        if key is not None:
+            return Passage(text, self._context(key))
+        if text not in self._keys:
+            self._keys[text] = Passage(text, is_key=True)
+        return self._keys[text]
+
+    def _read(
+        self, text: str, path: str, key: str | None, depth: int, token: int = _WHOLE
+    ) -> int | list[_Value]:
         """With no `key`, the text is itself a key."""
         if depth >= json_text.DEEPEST_STRING or not json_text.is_json(text):
-            return self._append(Passage(text, _words(key or ""), is_key=key is None), path)
-        values = []
-        for position, token in enumerate(json_text.tokens(text)):
-            raw = text[token.start : token.end]
-            inner_key, inner_path = token.key or key or "", f"{path}(json #{position})"
-            if token.kind == "number" and _IDENTIFYING_NUMBER.fullmatch(raw):
-                passage = Passage(raw, _words(inner_key), is_number=True)
-                values.append(_Value(token, raw, self._append(passage, inner_path)))
-            elif token.kind != "number" and raw:
-                inner = orjson.loads(f'"{raw}"') if "\\" in raw else raw
-                named = None if token.kind == "key" else inner_key
-                values.append(_Value(token, inner, self._read(inner, inner_path, named, depth + 1)))
+            return self._append(self._passage(text, key), path, token)
+        values, path = [], _path_of(path, token)
+        for position, (start, end, kind, nearest) in enumerate(json_text.tokens(text)):
+            raw, inner_key = text[start:end], nearest or key or ""
+            if kind == "number" and _IDENTIFYING_NUMBER.fullmatch(raw):
+                passage = Passage(raw, self._context(inner_key), is_number=True)
+                values.append(_Value(start, end, True, self._append(passage, path, position)))
+            elif kind != "number" and raw:
+                named = None if kind == "key" else inner_key
+                content = self._read(_unescaped(raw), path, named, depth + 1, position)
+                values.append(_Value(start, end, False, content))
         return values
 
     def _changes(self, text: str, content: int | list[_Value], masked: Masked) -> Iterator[_Change]:
@@ -154,12 +196,15 @@ class Document:
                 )
             return
         for value in content:
-            if not (changes := list(self._changes(value.text, value.content, masked))):
+            if isinstance(value.content, int) and not masked.replacements[value.content]:
                 continue
-            start, end, kind, _ = value.token
-            if kind == "number" or self._is_number(value.content):
-                new = json_text.escape(splice(value.text, [change[:3] for change in changes]))
-                edit = (start, end, f'"{new}"') if kind == "number" else (start - 1, end + 1, new)
+            start, end = value.start, value.end
+            inner = _unescaped(text[start:end])
+            if not (changes := list(self._changes(inner, value.content, masked))):
+                continue
+            if value.is_number or self._is_number(value.content):
+                new = json_text.escape(splice(inner, [change[:3] for change in changes]))
+                edit = (start, end, f'"{new}"') if value.is_number else (start - 1, end + 1, new)
                 yield _Change(*edit, "", 0)
                 continue
             decoded = json_text.unescape(text[start:end])
@@ -184,8 +229,8 @@ def _rename(holder: dict[str, Any], names: dict[str, str]) -> None:
         taken.add(new)
 
 
-def _words(key: str) -> str:
-    return _CAMEL.sub(" ", key[:60]).strip() if key else ""
+def _unescaped(raw: str) -> str:
+    return orjson.loads(f'"{raw}"') if "\\" in raw else raw
 
 
 def restore_value(mapping: Mapping, value: Any, form: Form = Form.PROSE) -> Any:

@@ -31,6 +31,7 @@ from anonymization.engine.rewriting import Rewritten, Spans, splice, union
 from anonymization.engine.vocabulary import is_common
 
 _ROUNDS = 4  # masking one value can lay bare the edge of another that was joined to it
+_NOWHERE = Spans(())
 
 
 @dataclass(frozen=True)
@@ -123,16 +124,18 @@ class Engine:
                 self._types(found, mapping),
                 self.digest,
             )
-            copies, replacements = [], []
+            guarded = any(config.guard for config in self.policy.recognizers)
+            texts, replacements, copies = [], [], []
             for passage, finds in zip(passages, found, strict=True):
                 deadline.check()
                 copy, replaced = issuer.replace(passage, self._replaced(finds))
-                copies.append(copy)
+                texts.append(copy.text)
                 replacements.append(replaced)
-            self._guard(
-                [c for c, p in zip(copies, passages, strict=True) if not p.settled], deadline
-            )
-            return Masked([copy.text for copy in copies], replacements, found, mapping)
+                if guarded and not passage.settled:
+                    copies.append(copy)
+            if guarded:
+                self._guard(copies, deadline)
+            return Masked(texts, replacements, found, mapping)
 
     def refuse_blocked(self, found: Sequence[Sequence[Find]]) -> None:
         types = {find.type for finds in found for find in finds}
@@ -142,9 +145,11 @@ class Engine:
     def _find(
         self, passages: Sequence[Passage], deadline: Deadline, mapping: Mapping
     ) -> list[list[Find]]:
+        return self._spread(passages, self._detected(passages, deadline), deadline, mapping)
+
+    def _detected(self, passages: Sequence[Passage], deadline: Deadline) -> list[list[Find]]:
         detected = iter(self.detector.detect([p for p in passages if not p.settled], deadline))
-        found = [[*p.added, *(() if p.settled else next(detected))] for p in passages]
-        return self._spread(passages, found, deadline, mapping)
+        return [[*p.added, *(() if p.settled else next(detected))] for p in passages]
 
     def _spread(
         self,
@@ -153,10 +158,11 @@ class Engine:
         deadline: Deadline,
         mapping: Mapping,
     ) -> list[list[Find]]:
-        """Carries what was found in each passage over to all the others."""
+        """Carries what was found in each passage over to all the others, in place."""
         types = self._types(found, mapping)
         spared = [_spared(passage, types) for passage in passages]
-        found = [outside(p.text, f, s) for p, f, s in zip(passages, found, spared, strict=True)]
+        for passage, finds, spans in zip(passages, found, spared, strict=True):
+            finds[:] = outside(passage.text, finds, spans)
         repeats = Repeats(self._values(passages, found, mapping), self._telling)
         for index, passage in enumerate(passages):
             deadline.check()
@@ -205,8 +211,6 @@ class Engine:
         )
 
     def _guard(self, copies: Sequence[Rewritten], deadline: Deadline) -> None:
-        if not any(config.guard for config in self.policy.recognizers):
-            return
         found = self.detector.guard([copy.text for copy in copies], deadline)
         for copy, finds in zip(copies, found, strict=True):
             ours = Spans(copy.edited_spans())
@@ -225,7 +229,7 @@ class Engine:
 def _spared(passage: Passage, types: Collection[str]) -> Spans:
     """Where no find may lie: in a placeholder, which is never nested, or where one was dropped."""
     literals = (match.span() for match in placeholders.literals(passage.text, types))
-    return Spans(union([*literals, *passage.dropped]))
+    return Spans(spans) if (spans := union([*literals, *passage.dropped])) else _NOWHERE
 
 
 @contextmanager

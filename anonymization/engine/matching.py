@@ -11,6 +11,7 @@ from anonymization.engine.rewriting import Span
 T = TypeVar("T")
 
 _SHORTEST_INNER_MATCH = 5  # a shorter value turns up by chance inside hashes and identifiers
+_WINDOW = 1 << 15  # characters; folding and matching take several copies of what they read
 
 
 class Matcher(Generic[T]):
@@ -21,19 +22,29 @@ class Matcher(Generic[T]):
         for value, meaning in values.items():
             self._automaton.add_word(value, (len(value), meaning))
         self._automaton.make_automaton()
+        self._longest = max(map(len, values), default=0)
 
     def __bool__(self) -> bool:
         return len(self._automaton) > 0
 
     def matches(self, normalized: str) -> Iterator[tuple[int, int, T]]:
-        if not self:
-            return
-        copy = fold(normalized)
-        for last, (length, meaning) in self._automaton.iter(copy.text):
-            start, end = copy.original_span(last + 1 - length, last + 1)
-            inner = length >= _SHORTEST_INNER_MATCH
-            if _word_edge(normalized, start, inner) and _word_edge(normalized, end, inner):
-                yield start, end, meaning
+        """Reads in overlapping windows, each of which reports what ends from `done` to `stop`."""
+        offset = done = 0
+        while self and done <= len(normalized):
+            stop = done + max(_WINDOW, done - offset)
+            copy = fold(normalized[offset:stop])
+            for last, (length, meaning) in self._automaton.iter(copy.text):
+                start, end = copy.original_span(last + 1 - length, last + 1)
+                start, end, inner = offset + start, offset + end, length >= _SHORTEST_INNER_MATCH
+                if (
+                    done <= end < stop
+                    and _word_edge(normalized, start, inner)
+                    and _word_edge(normalized, end, inner)
+                ):
+                    yield start, end, meaning
+            if (done := stop) <= len(normalized):
+                overlap = max(0, len(copy.text) - self._longest - 1)
+                offset += copy.original_span(overlap, overlap)[0]
 
 
 def _word_edge(text: str, position: int, inner: bool) -> bool:

@@ -7,24 +7,26 @@ from anonymization.engine.finds import REPEAT, TAGGER, Find
 from anonymization.engine.policy import Policy
 from anonymization.engine.rewriting import Spans
 
+_Rank = tuple[int, int, bool, bool, float]
+
 
 def merge(finds: Iterable[Find], policy: Policy) -> list[Find]:
     """The union takes the type of its strictest member, then its longest, then a rule's."""
 
-    def rank(find: Find) -> tuple[int, int, bool, bool, float]:
+    def rank(find: Find) -> _Rank:
         strictness = STRICTNESS[policy.action(find.type)]
         seen, by_rule = find.recognizer != REPEAT, find.recognizer != TAGGER
         return strictness, find.end - find.start, seen, by_rule, find.score
 
     merged: list[Find] = []
-    ranks = []
+    highest: _Rank = 0, 0, False, False, 0.0  # in the last of them
     for find in sorted(finds):
         if not merged or find.start >= merged[-1].end:
             merged.append(find)
-            ranks.append(rank(find))
+            highest = rank(find)
             continue
-        best = find if rank(find) > ranks[-1] else merged[-1]
-        ranks[-1] = max(ranks[-1], rank(find))
+        best = find if rank(find) > highest else merged[-1]
+        highest = max(highest, rank(find))
         merged[-1] = best._replace(start=merged[-1].start, end=max(merged[-1].end, find.end))
     return merged
 

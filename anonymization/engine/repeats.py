@@ -40,13 +40,13 @@ class Repeats:
         whole: dict[str, _Term] = {}
         parts: dict[str, _Term] = {}
         for text, kind, score in self._values:
-            text = normalize(text).text.strip()
-            _add_whole(whole, text, kind, score)
+            text, term = normalize(text).text.strip(), _Term(kind, score, None)
+            _add_whole(whole, text, term)
             for part in _parts(text, kind):
                 if (key := fold(part).text) not in parts and self._telling(part, kind):
-                    parts[key] = _Term(kind, score, None)
+                    parts[key] = term
             for key in _joined(text) if kind == "PERSON" else ():
-                whole.setdefault(key, _Term(kind, score, None))
+                whole.setdefault(key, term)
         genitives = {
             f"{key}s": term
             for key, term in parts.items()
@@ -65,18 +65,18 @@ class Repeats:
         ]
 
 
-def _add_whole(terms: dict[str, _Term], text: str, kind: str, score: float) -> None:
+def _add_whole(terms: dict[str, _Term], text: str, term: _Term) -> None:
     key = fold(text).text.strip()
     if len(key) < (_SHORTEST_NUMBER if key.isdigit() else 2):
         return
     earlier = terms.get(key)
-    everyday = all(map(is_common, text.split())) and (kind in NAMES or " " not in text)
+    everyday = all(map(is_common, text.split())) and (term.type in NAMES or " " not in text)
     if len(key) >= _SHORTEST_PART and not everyday:
-        terms[key] = earlier if earlier and earlier.only is None else _Term(kind, score, None)
-    elif kind in NAMES and text.islower():
+        terms[key] = earlier if earlier and earlier.only is None else term
+    elif term.type in NAMES and text.islower():
         return  # "will" was a name in one place, and is a verb in the rest
     elif earlier is None:
-        terms[key] = _Term(kind, score, frozenset([text]))
+        terms[key] = term._replace(only=frozenset([text]))
     elif earlier.only is not None:
         terms[key] = earlier._replace(only=earlier.only | {text})
 

@@ -1,5 +1,6 @@
 """Replacing parts of a text, and finding the way back to the original's offsets."""
 
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
@@ -17,36 +18,57 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
 
 
 class Rewritten:
-    """An edited copy of a text, which may itself be the copy that `after` made."""
+    """An edited copy of a text, which may itself be the copy that `after` made.
 
-    __slots__ = ("_after", "_edits", "_ends", "_starts", "text")
+    It keeps offsets only, packed: neither the edits nor the earlier copies.
+    """
+
+    __slots__ = ("_earlier", "_offsets", "text")
 
     def __init__(
         self, original: str, edits: Iterable[Edit] = (), after: "Rewritten | None" = None
     ) -> None:
-        self._after = after
-        self._edits = list(edits)
-        self._starts: list[int] = []
-        self._ends: list[int] = []
-        shift = 0
-        for start, end, new in self._edits:
-            self._starts.append(start + shift)
-            shift += len(new) - (end - start)
-            self._ends.append(end + shift)
-        self.text = splice(original, self._edits)
+        edits = list(edits)
+        self.text = splice(original, edits)
+        self._offsets = _Offsets(edits) if edits else _UNMOVED
+        self._earlier: tuple[_Offsets, ...] = (after._offsets, *after._earlier) if after else ()
 
     def edited_spans(self) -> list[Span]:
         """Where each edit's new text lies in the copy."""
-        return list(zip(self._starts, self._ends, strict=True))
+        return list(zip(self._offsets.starts, self._offsets.ends, strict=True))
 
     def original_span(self, start: int, end: int) -> Span:
         """The span of the original that covers this span of the copy."""
-        if (index := bisect_right(self._starts, start) - 1) >= 0:
-            old_start, old_end, _ = self._edits[index]
-            start = old_start if start < self._ends[index] else old_end + start - self._ends[index]
-        if (index := bisect_left(self._starts, end) - 1) >= 0:
-            end = self._edits[index][1] + max(0, end - self._ends[index])
-        return self._after.original_span(start, end) if self._after else (start, end)
+        span = self._offsets.back(start, end)
+        for offsets in self._earlier:
+            span = offsets.back(*span)
+        return span
+
+
+class _Offsets:
+    __slots__ = ("_old_ends", "_old_starts", "ends", "starts")
+
+    def __init__(self, edits: list[Edit]) -> None:
+        self.starts, self.ends = array("i"), array("i")
+        self._old_starts, self._old_ends = array("i"), array("i")
+        shift = 0
+        for start, end, new in edits:
+            self._old_starts.append(start)
+            self._old_ends.append(end)
+            self.starts.append(start + shift)
+            shift += len(new) - (end - start)
+            self.ends.append(end + shift)
+
+    def back(self, start: int, end: int) -> Span:
+        if (index := bisect_right(self.starts, start) - 1) >= 0:
+            past = start - self.ends[index]
+            start = self._old_starts[index] if past < 0 else self._old_ends[index] + past
+        if (index := bisect_left(self.starts, end) - 1) >= 0:
+            end = self._old_ends[index] + max(0, end - self.ends[index])
+        return start, end
+
+
+_UNMOVED = _Offsets([])
 
 
 class Spans:

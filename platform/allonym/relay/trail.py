@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -36,7 +36,7 @@ class Findings:
 
 
 def findings_of(
-    found: Sequence[Sequence[Find]], paths: Sequence[str], policy: Policy, started: float
+    found: Sequence[Sequence[Find]], paths: Iterable[str], policy: Policy, started: float
 ) -> Findings:
     listed = (
         {
