@@ -6,6 +6,7 @@ import logging
 
 from django.db import Error, connection
 
+from allonym import allocator
 from anonymization.engine.engine import Engine
 from anonymization.engine.policy import Policy
 from anonymization.engine.tagger import load_tagger
@@ -26,6 +27,7 @@ async def start() -> None:
     else:
         _detecting = True
     gc.freeze()  # What has been loaded stays, so later collections need not walk it.
+    allocator.trim()
 
 
 async def stop() -> None:

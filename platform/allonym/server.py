@@ -1,7 +1,6 @@
 """Runs the ASGI application on uvicorn, in this process or in several."""
 
 import contextlib
-import ctypes
 import gc
 import multiprocessing
 import os
@@ -18,9 +17,8 @@ from django.conf import settings
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from uvicorn.supervisors import Multiprocess
 
+from allonym import allocator
 from allonym.logs import capture_uncaught
-
-_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from glibc's malloc.h
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -61,7 +59,7 @@ def run(listener: socket.socket, workers: int) -> bool:
 
 def application() -> object:
     """Called in each serving process."""
-    _give_freed_memory_back()
+    allocator.tune()
     gc.disable()  # Collecting during imports frees nothing and costs a quarter of their time.
     from allonym.asgi import application
 
@@ -116,13 +114,6 @@ class _Supervisor(Multiprocess):
 def _stop_with(parent: BaseProcess) -> None:
     parent.join()
     os.kill(os.getpid(), signal.SIGTERM)
-
-
-def _give_freed_memory_back() -> None:
-    """By default glibc keeps what the largest request needed, and does so for each thread."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_MMAP_THRESHOLD, 1 << 20)
-        mallopt(_M_ARENA_MAX, os.cpu_count() or 1)
 
 
 def _allow_many_connections() -> None:

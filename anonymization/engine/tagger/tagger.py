@@ -125,4 +125,7 @@ def _session(graph: bytes, threads: int) -> Any:
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between texts
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    session.disable_fallback()
+    session._model_bytes = None  # a copy of the weights, kept only for changing the provider
+    return session

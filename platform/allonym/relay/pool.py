@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from django.conf import settings
 
+from allonym import allocator
 from allonym.relay.errors import Refusal
 from anonymization.engine.deadline import Deadline
 from anonymization.engine.errors import DetectionError
@@ -58,7 +59,10 @@ async def run(work: Callable[[Deadline], T], size: int) -> T:
 
     def timed() -> T:
         deadline.restart()
-        return work(deadline)
+        done = work(deadline)
+        if lane is _LANES[-1]:
+            allocator.trim()
+        return done
 
     future = lane.executor.submit(timed)
     future.add_done_callback(lambda _: lane.give_back(weight))
