@@ -8,7 +8,7 @@ from typing import NamedTuple
 from anonymization.engine.entity_types import NAMES
 from anonymization.engine.linking import Entities
 from anonymization.engine.matching import StandInFinder
-from anonymization.engine.normalizing import folded
+from anonymization.engine.normalizing import folded, run_together
 from anonymization.engine.placeholders import base_of
 
 # The type of an entry for text that the input held and that stays as it is. No policy can name it.
@@ -58,7 +58,7 @@ class Mapping:
         self.by_value.setdefault(entry.value, entry)
         self.types.add(entry.type)
         key = folded(entry.value)
-        for clue in (key, *_WORD.findall(key)) if entry.type in NAMES else (key,):
+        for clue in (key, run_together(key), *(_WORD.findall(key) if entry.type in NAMES else ())):
             self._clues.setdefault(clue, entry.value)
         if base := base_of(entry.placeholder):
             self.entities.add(base, key, entry.type)

@@ -11,6 +11,7 @@ from anonymization.engine.rewriting import Span
 T = TypeVar("T")
 
 _SHORTEST_INNER_MATCH = 5  # a shorter value turns up by chance inside hashes and identifiers
+_ESCAPED_SPACES = r"\n", r"\r", r"\t"  # normalizing leaves them before a small letter
 _WINDOW = 1 << 15  # characters; folding and matching take several copies of what they read
 
 
@@ -53,7 +54,10 @@ def _word_edge(text: str, position: int, inner: bool) -> bool:
     before, after = text[position - 1], text[position]
     if not (_spaced(before) and _spaced(after)):
         return True
-    return inner and (before.isdigit() != after.isdigit() or (before.islower() and after.isupper()))
+    if text.endswith(_ESCAPED_SPACES, 0, position):
+        return True
+    hump = after.isupper() and (before.islower() or text[position + 1 : position + 2].islower())
+    return inner and (hump or before.isdigit() != after.isdigit())
 
 
 def _spaced(character: str) -> bool:

@@ -11,11 +11,14 @@ import regex
 from anonymization.engine.rewriting import Edit, Rewritten
 
 _TRAIL = "%[89ABab][0-9A-Fa-f]"
+# In LIKE '%4111 1111%', the first sign is a wildcard and no escape.
+_WILDCARD = r"""(?<![^'"])%[0-9]{2}[0-9 ./-][^%'"\n]{1,80}+%?(?![^'"])"""
 # \n before a small letter is left alone, because C:\nina is a path.
 _ESCAPE = re.compile(
     r"\\(?:u[Dd][89ABab][0-9A-Fa-f]{2}\\u[Dd][C-Fc-f][0-9A-Fa-f]{2}"
     r"|u(?![Dd][89A-Fa-f])[0-9A-Fa-f]{4}|[nrt](?![a-z])|[/\"])"
-    rf"|%(?:0[9ADad]|[2-7][0-9A-Fa-f]|[CDcd][0-9A-Fa-f]{_TRAIL}|[Ee][0-9A-Fa-f]{_TRAIL}{_TRAIL})"
+    rf"|%(?<!(?={_WILDCARD})%)"
+    rf"(?:0[9ADad]|[2-7][0-9A-Fa-f]|[CDcd][0-9A-Fa-f]{_TRAIL}|[Ee][0-9A-Fa-f]{_TRAIL}{_TRAIL})"
     r"|&(?:#[0-9]{2,6}|#[Xx][0-9A-Fa-f]{2,5}|[A-Za-z]{2,8});"
 )
 _SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "/": "/", '"': '"'}
@@ -77,11 +80,13 @@ class _Folds(dict[int, str]):
         return folded
 
 
-_FOLDS = _Folds({ord("’"): "'", ord("ʼ"): "'", ord("ς"): "σ"})
+_FOLDS = _Folds(dict.fromkeys(map(ord, "’‘ʼ`"), "'") | {ord("ς"): "σ"})
 _ASCII_FOLDS = bytes(ord(_FOLDS[code]) if code < 128 else code for code in range(256))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PLAIN = re.compile(r"[A-Za-z0-9.,'@]++(?: [A-Za-z0-9.,'@]++)*+")
 _UNEVEN = re.compile("  +|ß")
+_SEPARATORS = re.compile(r"[ ./+()]+")
+_SHORTEST_RUN = 7  # digits; fewer turn up by chance
 
 
 def fold(normalized: str) -> Rewritten:
@@ -104,3 +109,8 @@ def folded(value: str) -> str:
     if _PLAIN.fullmatch(value):  # as most are, and a long list or history has thousands
         return value.lower()
     return fold(normalize(value).text).text.strip()
+
+
+def run_together(key: str) -> str:
+    """A folded value that is a long number, without its separators. Any other stays as it is."""
+    return _SEPARATORS.sub("", key) if sum(map(str.isdigit, key)) >= _SHORTEST_RUN else key

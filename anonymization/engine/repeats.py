@@ -8,7 +8,7 @@ from typing import NamedTuple
 from anonymization.engine.entity_types import NAMES
 from anonymization.engine.finds import REPEAT, Find
 from anonymization.engine.matching import Matcher
-from anonymization.engine.normalizing import fold, normalize
+from anonymization.engine.normalizing import fold, normalize, run_together
 from anonymization.engine.vocabulary import is_common
 
 _NAME_PART = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
@@ -73,6 +73,7 @@ def _add_whole(terms: dict[str, _Term], text: str, term: _Term) -> None:
     everyday = all(map(is_common, text.split())) and (term.type in NAMES or " " not in text)
     if len(key) >= _SHORTEST_PART and not everyday:
         terms[key] = earlier if earlier and earlier.only is None else term
+        terms.setdefault(run_together(key), term)
     elif term.type in NAMES and text.islower():
         return  # "will" was a name in one place, and is a verb in the rest
     elif earlier is None:

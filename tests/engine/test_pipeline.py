@@ -40,6 +40,7 @@ from tests.engine.stubs import Stub, engine_with, first_of, mask, people
         (["Wren Green"], "Wren Green: wrengreen.org", "[PERSON_1]: [PERSON_1_B].org"),
         (["Wren Halloway"], "Wren Halloway: /srv/whalloway", "[PERSON_1]: /srv/[PERSON_2]"),
         (["Mark Land"], "Mark Land saw a landmark", "[PERSON_1] saw a landmark"),
+        (["Wren Halloway"], r"Wren Halloway: a\nhalloway", r"[PERSON_1]: a\n[PERSON_1_B]"),
         (["Ines Varga"], "[PERSON_1] is not Ines Varga", "[PERSON_1] is not [PERSON_2]"),
         (["Ines Varga"], "Ines Varga is not [PERSON_1]", "[PERSON_1] is not [LITERAL_1]"),
         (["[PERSON_1] Varga"], "Ask [PERSON_1] Varga", "Ask [PERSON_1] [PERSON_2]"),
@@ -88,6 +89,9 @@ def test_other_spellings_are_found_and_come_back_as_typed(typed):
         ("Anna Meier", "Meier, Anna", "[X_1]"),
         ("Strauß Müller", "STRAUSS  MULLER", "[X_1]"),
         ("Ford", "Ashford", "Ashford"),
+        ("Acme", r"down\nacme\tacme", r"down\n[X_1]\t[X_1]"),
+        ("Nightjar", "APINightjar NIGHTJARApi NIGHTJARS", "API[X_1] [X_1_B]Api NIGHTJARS"),
+        ("O'Neil", "O‘Neil, O`Neil", "[X_1], [X_1_B]"),
         ("東京電力", "私は東京電力です", "私は[X_1]です"),
     ],
 )
@@ -221,3 +225,22 @@ def test_a_kept_value_keeps_its_stricter_action_when_it_is_found_as_another_type
     kept = Mapping([Entry("[CODE_1]", "Nightjar", "CODE")])
     masked = mask(people("Nightjar", actions={"CODE": "local_only"}), "Nightjar", mapping=kept)
     assert [find.type for find in masked.finds[0]] == ["CODE"]
+
+
+@pytest.mark.parametrize("text", ["LIKE '%{}%'", 'like("%{}")', "%{}%"])
+@pytest.mark.parametrize("value", ["4111111111111111", "536-22-8745", "23 Larkmead Close"])
+def test_a_wildcard_before_a_number_is_no_escape(text, value):
+    engine = engine_with(first_of({value: "X"}))
+    assert mask(engine, text.format(value)).texts == [text.format("[X_1]")]
+
+
+def test_a_quoted_number_may_still_begin_with_an_escape():
+    engine = engine_with(first_of({"(415) 555": "X"}))
+    assert mask(engine, "'%28415%29%20555'").texts == ["'[X_1]'"]
+
+
+def test_a_found_number_also_counts_without_its_separators():
+    first = mask(engine_with(first_of({"4471 2290-18": "X"})), "4471 2290-18", "4471229018.pdf")
+    assert first.texts == ["[X_1]", "[X_1_B].pdf"]
+    later = mask(people(), "4471229018", mapping=Mapping(first.mapping.entries[:1]))
+    assert later.texts == ["[X_1_B]"]
