@@ -30,7 +30,7 @@ _Item = tuple[str, str]  # a text and its context
 class Detector:
     def __init__(self, policy: Policy, cache: Cache | None, digest: Callable[..., bytes]) -> None:
         self.allowed = AllowList(policy.allow)
-        self._denied = DenyList(policy.deny)
+        self._denied = DenyList(policy)
         self._policy, self._cache, self._digest = policy, cache, digest
 
     @cached_property

@@ -2,15 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 
+from anonymization.engine.actions import STRICTNESS
 from anonymization.engine.finds import DENY_LIST, Find
 from anonymization.engine.matching import Matcher
 from anonymization.engine.normalizing import folded, normalize
-from anonymization.engine.policy import DenyEntry
+from anonymization.engine.policy import DenyEntry, Policy
 from anonymization.engine.rewriting import Spans, union
 
 
 class DenyList:
-    def __init__(self, entries: Iterable[DenyEntry]) -> None:
+    def __init__(self, policy: Policy) -> None:
+        """Where two entries match the same words, the one with the stricter action counts."""
+        entries = sorted(
+            (entry for entry in policy.deny if policy.uses_own(entry.type)),
+            key=lambda entry: STRICTNESS[policy.action(entry.type)],
+        )
         self._matcher = Matcher(
             {order: entry.type for entry in entries for order in _orders(entry)}
         )

@@ -244,3 +244,12 @@ def test_a_found_number_also_counts_without_its_separators():
     assert first.texts == ["[X_1]", "[X_1_B].pdf"]
     later = mask(people(), "4471229018", mapping=Mapping(first.mapping.entries[:1]))
     assert later.texts == ["[X_1_B]"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_deny_entry_is_not_hidden_by_a_laxer_one_for_the_same_name(order):
+    deny = [{"value": "Anna Meier", "type": "VIP"}, {"value": "Meier, Anna", "type": "X"}][::order]
+    with pytest.raises(BlockedEntityError):
+        mask(people(deny=deny, actions={"VIP": "block"}), "Anna Meier")
+    for lax in {"actions": {"X": "observe"}}, {"types": {"X": False}}:
+        assert mask(people(deny=deny, **lax), "Anna Meier").texts == ["[VIP_1]"]
