@@ -14,6 +14,7 @@ from anonymization.engine.errors import DetectionError
 from anonymization.engine.finds import Find
 from anonymization.engine.keys import in_key
 from anonymization.engine.lists import AllowList, DenyList
+from anonymization.engine.merging import in_original
 from anonymization.engine.normalizing import normalize
 from anonymization.engine.passages import Passage
 from anonymization.engine.policy import Policy
@@ -68,10 +69,11 @@ class Detector:
 
     def guard(self, texts: Sequence[str], deadline: Deadline) -> list[list[Find]]:
         """What the policy's guards still find in masked texts."""
-        found = _scan(self.recognizers[2], texts, deadline)
+        copies = [normalize(text) for text in texts]
+        found = _scan(self.recognizers[2], [copy.text for copy in copies], deadline)
         return [
-            self.allowed.filter(text, list(self._weighed(text, finds)))
-            for text, finds in zip(texts, found, strict=True)
+            in_original(copy, self.allowed.filter(copy.text, list(self._weighed(copy.text, finds))))
+            for copy, finds in zip(copies, found, strict=True)
         ]
 
     def _read(self, items: Sequence[_Item], deadline: Deadline) -> Iterator[list[Find]]:

@@ -23,7 +23,7 @@ from anonymization.engine.errors import (
 from anonymization.engine.finds import REPEAT, Find
 from anonymization.engine.issuing import Issuer, Replacement
 from anonymization.engine.mapping import Mapping
-from anonymization.engine.merging import merge, outside
+from anonymization.engine.merging import in_original, merge, outside
 from anonymization.engine.passages import Passage
 from anonymization.engine.policy import PlaceholderStyle, Policy
 from anonymization.engine.repeats import Repeats, Value
@@ -116,12 +116,13 @@ class Engine:
         with _failing_closed():
             found = self._find(passages, deadline, mapping)
             self.refuse_blocked(found)
+            types = self._types(found, mapping)
             issuer = Issuer(
                 self.policy,
                 style or self.policy.placeholder_style,
                 mapping,
                 passages,
-                self._types(found, mapping),
+                types,
                 self.digest,
             )
             guarded = any(config.guard for config in self.policy.recognizers)
@@ -132,9 +133,9 @@ class Engine:
                 texts.append(copy.text)
                 replacements.append(replaced)
                 if guarded and not passage.settled:
-                    copies.append(copy)
+                    copies.append((passage, copy))
             if guarded:
-                self._guard(copies, deadline)
+                self._guard(copies, types, deadline)
             return Masked(texts, replacements, found, mapping)
 
     def refuse_blocked(self, found: Sequence[Sequence[Find]]) -> None:
@@ -210,11 +211,13 @@ class Engine:
             or cleared(word, find, self.policy.allow_presets)
         )
 
-    def _guard(self, copies: Sequence[Rewritten], deadline: Deadline) -> None:
-        found = self.detector.guard([copy.text for copy in copies], deadline)
-        for copy, finds in zip(copies, found, strict=True):
-            ours = Spans(copy.edited_spans())
-            for find in outside(copy.text, self._replaced(finds), ours):
+    def _guard(
+        self, copies: Sequence[tuple[Passage, Rewritten]], types: set[str], deadline: Deadline
+    ) -> None:
+        found = self.detector.guard([copy.text for _, copy in copies], deadline)
+        for (passage, copy), finds in zip(copies, found, strict=True):
+            left = outside(copy.text, self._replaced(finds), Spans(copy.edited_spans()))
+            for find in outside(passage.text, in_original(copy, left), _spared(passage, types)):
                 raise ResidualDataError(find.type)
 
     def _replaced(self, finds: list[Find]) -> list[Find]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from anonymization.engine.actions import STRICTNESS
 from anonymization.engine.finds import REPEAT, TAGGER, Find
 from anonymization.engine.policy import Policy
-from anonymization.engine.rewriting import Spans
+from anonymization.engine.rewriting import Rewritten, Spans
 
 _Rank = tuple[int, int, bool, bool, float]
 
@@ -46,3 +46,8 @@ def outside(text: str, finds: Iterable[Find], spans: Spans) -> list[Find]:
                 start += len(rest) - len(rest.lstrip())
                 kept.append(find._replace(start=start, end=start + len(rest.strip())))
     return kept
+
+
+def in_original(copy: Rewritten, finds: Iterable[Find]) -> list[Find]:
+    """Finds in an edited copy, at their places in the text that it was made from."""
+    return [Find(*copy.original_span(f.start, f.end), f.type, f.score, f.recognizer) for f in finds]

@@ -186,8 +186,12 @@ def test_a_guard_refuses_what_it_still_finds():
     found = first_of({"Ines Varga": "PERSON"})
     engine.detector.recognizers = [], [found], [first_of({"PERSON_1": "PERSON", "Okoro": "PERSON"})]
     assert mask(engine, "Ines Varga").texts == ["[PERSON_1]"]
-    with pytest.raises(ResidualDataError):
-        mask(engine, "Ines Varga and Okoro")
+    for name in "Okoro", "Oko\u200bro", "%4Fkoro":
+        with pytest.raises(ResidualDataError):
+            mask(engine, f"Ines Varga and {name}")
+    assert mask(engine, "Ask [PERSON_1]").texts == ["Ask [PERSON_1]"]
+    ruled_out = Passage("Ines Varga &amp; Okoro", dropped=((17, 22),))
+    assert engine.mask([ruled_out]).texts == ["[PERSON_1] &amp; Okoro"]
 
 
 def quoting(text):
