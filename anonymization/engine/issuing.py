@@ -92,7 +92,8 @@ class Issuer:
         if action is Action.REDACT:
             return "[REDACTED]"
         if action is Action.MASK:
-            return _asterisks(value)
+            # A password's punctuation is part of the secret.
+            return "*" * len(value) if entity_type == "SECRET" else _asterisks(value)
         entry = self._mapping.by_value.get(value)
         if entry and (has_room or entry.placeholder[0] == "["):
             return entry.placeholder

@@ -58,9 +58,17 @@ class StandIns:
         stand_in, value, entity_type, _ = entry
         if entity_type == "PERSON" and " " in stand_in:
             # A model that is told of Ellie Pritchard goes on to write of Ms Pritchard.
-            words = value.split()
-            for invented, real in zip(stand_in.split(), (words[0], words[-1]), strict=True):
+            for invented, real in zip(stand_in.split(), _given_and_surname(value), strict=True):
                 self._mapping.add(Entry(invented, real, entity_type))
+
+
+def _given_and_surname(name: str) -> tuple[str, str]:
+    """Of "Anna Meier" and of "Meier, Anna" alike."""
+    before, _, after = (part.split() for part in name.partition(","))
+    if len(before) == 1 and after:
+        return after[0], before[0]
+    words = before or after
+    return words[0], words[-1]
 
 
 def _is_plain(stand_in: str) -> bool:

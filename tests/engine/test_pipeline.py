@@ -257,3 +257,16 @@ def test_a_deny_entry_is_not_hidden_by_a_laxer_one_for_the_same_name(order):
         mask(people(deny=deny, actions={"VIP": "block"}), "Anna Meier")
     for lax in {"actions": {"X": "observe"}}, {"types": {"X": False}}:
         assert mask(people(deny=deny, **lax), "Anna Meier").texts == ["[VIP_1]"]
+
+
+@pytest.mark.parametrize("name", ["Meier, Anna", "Anna Maria Meier", "Anna Meier, Jr"])
+def test_the_parts_of_a_stand_in_restore_to_the_right_parts(name):
+    masked = mask(people(name, actions={"PERSON": "pseudonymize"}), name)
+    parts = [restore(masked.mapping, part).text for part in masked.texts[0].split()]
+    assert parts == ["Anna", "Meier"]
+
+
+def test_a_masked_secret_keeps_neither_punctuation_nor_digits():
+    secret = "p@$$w0rd!123456789012"
+    engine = engine_with(first_of({secret: "SECRET"}), actions={"SECRET": "mask"})
+    assert mask(engine, secret).texts == ["*" * len(secret)]
