@@ -70,3 +70,9 @@ def test_a_sound_pattern_is_accepted_and_finds_its_example(regex):
     sound = pattern(regex, examples=("re ２０２６/042",), near_misses=("2026",))
     check_pattern(sound)
     assert pattern_recognizer(sound).scan(["re 2026/042"], Deadline())[0]
+
+
+def test_examples_are_read_with_their_escapes_decoded_as_requests_are():
+    check_pattern(pattern(r"ref=\d+", examples=["ref%3D123"]))
+    with pytest.raises(ValueError, match="nothing in example 1"):
+        check_pattern(pattern(r"ref%3D\d+", examples=["ref%3D123"]))

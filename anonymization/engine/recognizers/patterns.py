@@ -1,7 +1,6 @@
 """An operator's own patterns: checked when they are saved, time-limited when they run."""
 
 import time
-import unicodedata
 from collections.abc import Sequence
 
 import regex
@@ -9,6 +8,7 @@ import regex
 from anonymization.engine.deadline import Deadline
 from anonymization.engine.errors import DetectionError
 from anonymization.engine.finds import Find
+from anonymization.engine.normalizing import normalize
 from anonymization.engine.policy import Pattern
 from anonymization.engine.recognizers.base import Recognizer
 
@@ -61,7 +61,7 @@ def pattern_recognizer(pattern: Pattern) -> Recognizer:
 def check_pattern(pattern: Pattern) -> None:
     """Raises ValueError, naming the cause, unless the pattern does what its examples say."""
     recognizer = PatternRecognizer(pattern)
-    samples = [unicodedata.normalize("NFKC", s) for s in pattern.examples + pattern.near_misses]
+    samples = [normalize(s).text for s in pattern.examples + pattern.near_misses]
     try:
         matches_nothing = _compile(pattern.regex).fullmatch("", timeout=BASE_SECONDS)
         found = recognizer.scan(samples, Deadline())
