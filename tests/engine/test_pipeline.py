@@ -8,7 +8,9 @@ from anonymization.engine.errors import BlockedEntityError, DetectionError, Resi
 from anonymization.engine.finds import Find
 from anonymization.engine.mapping import Entry, Mapping
 from anonymization.engine.passages import Passage
+from anonymization.engine.recognizers.names import TaggerRecognizer
 from anonymization.engine.restorer import restore
+from anonymization.engine.tagger.files import model_folder
 from tests.engine.stubs import Stub, engine_with, first_of, mask, people
 
 
@@ -270,3 +272,10 @@ def test_a_masked_secret_keeps_neither_punctuation_nor_digits():
     secret = "p@$$w0rd!123456789012"
     engine = engine_with(first_of({secret: "SECRET"}), actions={"SECRET": "mask"})
     assert mask(engine, secret).texts == ["*" * len(secret)]
+
+
+def test_a_missing_model_is_reported_with_its_remedy(tmp_path, monkeypatch):
+    monkeypatch.setenv("ALLONYM_MODEL_DIR", str(tmp_path))
+    monkeypatch.setattr("anonymization.engine.recognizers.names.load_tagger", model_folder)
+    with pytest.raises(DetectionError, match="Fill it with"):
+        engine_with(TaggerRecognizer(frozenset(["PERSON"]))).detect("Ines Varga")
