@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+from allonym.relay.attachments import NOTICE
 from tests.relay.clients import ERRORS, code_of
 from tests.wire import Say
 
@@ -404,3 +405,15 @@ def test_a_generic_key_is_read_with_its_parent(gateway, provider):
     record = {"passport": {"number": "X4821399"}, "birth": {"date": "1984-03-03"}}
     gateway.chat(messages=[{"role": "tool", "content": json.dumps(record)}], metadata=record)
     assert not re.search("4821399|1984", provider.everything)
+
+
+def test_a_notice_takes_the_shape_of_its_list(open_gateway, provider):
+    gateway = open_gateway(policy={"unreadable_content": "notice"})
+    drawn = {"type": "image_generation_call", "id": "ig_1", "result": "iVBORw0KGgo="}
+    logs, plot = {"type": "logs", "logs": "done"}, {"type": "image", "url": "https://a.test/1.png"}
+    ran = {"type": "code_interpreter_call", "id": "ci_1", "outputs": [plot, logs]}
+    gateway.post("/v1/responses", {"model": "smart", "input": [drawn, ran]})
+    assert provider.last.body["input"][-2:] == [
+        {"role": "assistant", "content": NOTICE},
+        ran | {"outputs": [logs]},
+    ]

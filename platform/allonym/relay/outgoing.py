@@ -79,9 +79,9 @@ def masked(request: Request, target: Target, deadline: Deadline) -> Outgoing:
     outgoing = Outgoing(b"", _answer(request, reading, result), unscanned=in_clear, history=history)
     if history:
         outgoing.proof = history.proof_of_request(passages, result)
-    skills = []
+    gapped = []
     if treatment == "notice":
-        skills = _leave_notices(request, reading, result, blobs)
+        gapped = _leave_notices(request, reading, result, blobs)
         outgoing.removed["attachments"] = len(unreadable)
     else:
         outgoing.unscanned += unreadable
@@ -90,7 +90,7 @@ def masked(request: Request, target: Target, deadline: Deadline) -> Outgoing:
     _hash_identities(request, reading)
     if dropped := _drop_signed(reading, result):
         outgoing.removed["signed_blocks"] = dropped
-    for listed in skills:  # only now, since passages are written back by their position
+    for listed in gapped:  # only now, since passages are written back by their position
         listed[:] = filter(None, listed)
     if snapshot.policy.instruction:
         dialect.instruct(body, INSTRUCTION)
@@ -155,18 +155,22 @@ def _keep_fixed(reading: Reading, result: Masked) -> list[str]:
 def _leave_notices(
     request: Request, reading: Reading, result: Masked, blobs: list[int]
 ) -> list[list[object]]:
-    """Returns the lists of skills that have a gap, since these take no text part."""
+    """Returns the lists that take no text part, and so are left with a gap."""
     for index in blobs:
         whole = Find(0, len(result.texts[index]), "", 1.0, "")
         result.replacements[index] = [Replacement(whole, attachments.NOTICE)]
-    skills = []
+    gapped = []
     for holder, slot, path in reading.unreadable:
         holder[slot] = None
-        if isinstance(holder, list) and path.endswith(f".skills[{slot}]"):
-            skills.append(holder)
-        elif isinstance(holder, list):
+        if not isinstance(holder, list):
+            continue
+        if path.endswith((f".skills[{slot}]", f".outputs[{slot}]")):
+            gapped.append(holder)
+        elif path == f"{request.dialect.turns}[{slot}]":  # an image that a model made
+            holder[slot] = {"role": "assistant", "content": attachments.NOTICE}
+        else:
             holder[slot] = {"type": request.dialect.text_part, "text": attachments.NOTICE}
-    return skills
+    return gapped
 
 
 def _hash_identities(request: Request, reading: Reading) -> None:
