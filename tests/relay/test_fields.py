@@ -417,3 +417,9 @@ def test_a_notice_takes_the_shape_of_its_list(open_gateway, provider):
         {"role": "assistant", "content": NOTICE},
         ran | {"outputs": [logs]},
     ]
+
+
+def test_a_reference_is_read_like_the_name_that_it_points_to(gateway, provider):
+    schema = {"properties": {"at": {"$ref": "#/$defs/GeoPoint"}}, "$defs": {"GeoPoint": {}}}
+    gateway.chat(tools=[{"type": "function", "function": {"name": "find", "parameters": schema}}])
+    assert provider.last.body["tools"][0]["function"]["parameters"] == schema

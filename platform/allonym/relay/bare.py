@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from allonym.relay.body import parse_exactly
+from allonym.relay.fields import SCHEMA_REFERENCES
 from anonymization.engine import json_text
 from anonymization.engine.document import dumps
 from anonymization.engine.engine import Masked
@@ -27,7 +28,8 @@ class BareNames:
         for passage, text, found in zip(passages, masked.texts, masked.replacements, strict=True):
             edits = [(f.start, f.end, f"[{new}]") for f, new in found] if passage.bare else []
             if edits and all(new in masked.mapping.issued for _, _, new in edits):
-                bracketed[text] = splice(passage.text, edits)
+                for prefix in "", *SCHEMA_REFERENCES:
+                    bracketed[prefix + text] = prefix + splice(passage.text, edits)
         return cls(bracketed)
 
     def in_text(self, text: str) -> str:

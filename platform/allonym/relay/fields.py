@@ -81,6 +81,7 @@ PARTS = re.compile(r"(input_|output_)?text|refusal|document|tool_\w+|\w+_(result
 IDENTITIES = ("user", "safety_identifier", "prompt_cache_key")
 
 SCHEMA_WORDS = frozenset(["type", "format", "$schema", "contentEncoding", "contentMediaType"])
+SCHEMA_REFERENCES = ("#/$defs/", "#/definitions/")  # what comes before a definition's name
 SCHEMA_MAPS = frozenset(
     ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"]
 )

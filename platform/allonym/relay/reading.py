@@ -251,8 +251,7 @@ class Reading:
                 name = Passage(holder[slot], is_key=True, of_tool=True, bare=True)
                 self.document.add_passage(name, path, putter(holder, slot))
         elif member.slot == "$ref" and isinstance(member.value, str):
-            put = putter(member.holder, member.slot)
-            self.document.add_passage(Passage(member.value, bare=True), member.path, put)
+            self._reference(member)
         elif member.slot in fields.SCHEMA_WORDS:
             if not str(member.value).startswith(_SCHEMA_SITE):
                 self._walk(member, Kind.SETTING, prose=True)
@@ -262,6 +261,13 @@ class Reading:
             if member.slot not in fields.SCHEMA_DATA:
                 self.document.add_key(*member)
             self.document.add_value(*member, key)
+
+    def _reference(self, place: Place) -> None:
+        """A definition's name is read as it is where it is defined."""
+        prefix = next((p for p in fields.SCHEMA_REFERENCES if place.value.startswith(p)), "")
+        put, is_name = putter(place.holder, place.slot), bool(prefix)
+        name = Passage(place.value[len(prefix) :], is_key=is_name, of_tool=is_name, bare=True)
+        self.document.add_passage(name, place.path, lambda new: put(prefix + new))
 
 
 _TOP_LEVEL = {*KINDS, *fields.IDENTITIES}
