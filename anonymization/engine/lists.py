@@ -1,13 +1,17 @@
 """A policy's allow and deny lists."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from anonymization.engine.actions import STRICTNESS
 from anonymization.engine.finds import DENY_LIST, Find
 from anonymization.engine.matching import Matcher
-from anonymization.engine.normalizing import folded, normalize
+from anonymization.engine.normalizing import folded, normalize, spelt_out
 from anonymization.engine.policy import DenyEntry, Policy
 from anonymization.engine.rewriting import Spans, union
+from anonymization.engine.vocabulary import is_common
+
+_UMLAUT_E = re.compile(r"(?<=[^aeiouq][aou])e(?=[b-df-hj-np-tv-z]\w)")
 
 
 class DenyList:
@@ -18,7 +22,12 @@ class DenyList:
             key=lambda entry: STRICTNESS[policy.action(entry.type)],
         )
         self._matcher = Matcher(
-            {order: entry.type for entry in entries for order in _orders(entry)}
+            {
+                order: entry.type
+                for entry in entries
+                for spelling in _spellings(entry)
+                for order in _orders(spelling, entry.type)
+            }
         )
 
     def finds(self, normalized: str) -> list[Find]:
@@ -26,18 +35,25 @@ class DenyList:
         return [Find(start, end, kind, 1.0, DENY_LIST) for start, end, kind in matches]
 
 
-def _orders(entry: DenyEntry) -> Iterator[str]:
+def _spellings(entry: DenyEntry) -> Iterator[str]:
+    """Müller and Mueller match each other, unless that would match an everyday word."""
+    yield (value := folded(entry.value))
+    other = _UMLAUT_E.sub("", value) if entry.value.isascii() else spelt_out(entry.value)
+    if other != value and not is_common(other):
+        yield other
+
+
+def _orders(value: str, entity_type: str) -> Iterator[str]:
     """A name matches with its surname first or last, whichever way the list has it."""
-    value = folded(entry.value)
     yield value
     if value.count(",") == 1:
         surname, given = (part.strip() for part in value.split(","))
-    elif value.count(" ") == 1 or (entry.type == "PERSON" and " " in value):
+    elif value.count(" ") == 1 or (entity_type == "PERSON" and " " in value):
         given, surname = value.rsplit(" ", 1)
     else:
         return
     yield from (f"{given} {surname}", f"{surname}, {given}", f"{surname},{given}")
-    if "," in value or entry.type == "PERSON":
+    if "," in value or entity_type == "PERSON":
         yield f"{surname} {given}"
 
 

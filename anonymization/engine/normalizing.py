@@ -80,7 +80,9 @@ class _Folds(dict[int, str]):
         return folded
 
 
-_FOLDS = _Folds(dict.fromkeys(map(ord, "’‘ʼ`"), "'") | {ord("ς"): "σ"})
+_STROKED = dict(zip(map(ord, "łŁøØđĐħĦıς"), "llooddhhiσ", strict=True))  # NFD leaves these whole
+_FOLDS = _Folds(dict.fromkeys(map(ord, "’‘ʼ`"), "'") | _STROKED)
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "æ": "ae", "ø": "oe", "å": "aa"})
 _ASCII_FOLDS = bytes(ord(_FOLDS[code]) if code < 128 else code for code in range(256))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PLAIN = re.compile(r"[A-Za-z0-9.,'@]++(?: [A-Za-z0-9.,'@]++)*+")
@@ -109,6 +111,11 @@ def folded(value: str) -> str:
     if _PLAIN.fullmatch(value):  # as most are, and a long list or history has thousands
         return value.lower()
     return fold(normalize(value).text).text.strip()
+
+
+def spelt_out(value: str) -> str:
+    """Folded, as a keyboard without umlauts would have it: Müller is mueller."""
+    return folded(value if value.isascii() else normalize(value).text.lower().translate(_SPELT_OUT))
 
 
 def run_together(key: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from anonymization.engine.entity_types import NAMES
 from anonymization.engine.finds import REPEAT, Find
 from anonymization.engine.matching import Matcher
-from anonymization.engine.normalizing import fold, normalize, run_together
+from anonymization.engine.normalizing import fold, normalize, run_together, spelt_out
 from anonymization.engine.vocabulary import is_common
 
 _NAME_PART = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
@@ -45,6 +45,8 @@ class Repeats:
             for part in _parts(text, kind):
                 if (key := fold(part).text) not in parts and self._telling(part, kind):
                     parts[key] = term
+                    if not part.isascii() and not is_common(other := spelt_out(part)):
+                        parts.setdefault(other, term)
             for key in _joined(text) if kind == "PERSON" else ():
                 whole.setdefault(key, term)
         genitives = {

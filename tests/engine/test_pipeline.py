@@ -41,6 +41,7 @@ from tests.engine.stubs import Stub, engine_with, first_of, mask, people
         (["Anna Halloway"], "Anna Halloway AnnaHalloway", "[PERSON_1] [PERSON_1_B]"),
         (["Wren Green"], "Wren Green: wrengreen.org", "[PERSON_1]: [PERSON_1_B].org"),
         (["Wren Halloway"], "Wren Halloway: /srv/whalloway", "[PERSON_1]: /srv/[PERSON_2]"),
+        (["Ines Höfliger"], "Ines Höfliger: hoefliger.pdf", "[PERSON_1]: [PERSON_2].pdf"),
         (["Mark Land"], "Mark Land saw a landmark", "[PERSON_1] saw a landmark"),
         (["Wren Halloway"], r"Wren Halloway: a\nhalloway", r"[PERSON_1]: a\n[PERSON_1_B]"),
         (["Ines Varga"], "[PERSON_1] is not Ines Varga", "[PERSON_1] is not [PERSON_2]"),
@@ -95,6 +96,10 @@ def test_other_spellings_are_found_and_come_back_as_typed(typed):
         ("Nightjar", "APINightjar NIGHTJARApi NIGHTJARS", "API[X_1] [X_1_B]Api NIGHTJARS"),
         ("O'Neil", "O‘Neil, O`Neil", "[X_1], [X_1_B]"),
         ("東京電力", "私は東京電力です", "私は[X_1]です"),
+        ("Jörg Müller", "Mueller, Joerg", "[X_1]"),
+        ("Joerg Mueller", "Jörg Müller", "[X_1]"),
+        ("Łukasz Søby", "Lukasz Soby or Lukasz Soeby", "[X_1] or [X_2]"),
+        ("Michael", "Michal", "Michal"),
     ],
 )
 def test_the_deny_list_matches_whole_values_in_any_case(entry, text, sent):
