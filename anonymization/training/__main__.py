@@ -26,12 +26,12 @@ from anonymization.training.network import pretrained
 from anonymization.training.topics import build_topics
 
 DEPTH = 6
-# The loss is also taken part of the way up, which makes the lower layers learn sooner.
-EXITS = (4, 6, 6)
+# The loss is also taken after each layer that rules words out.
+EXITS = (2, 3, 4, 5, 6, 6, 6, 6)
 STEPS, WARM_UP_STEPS, DECAYING_SHARE = 11_500, 100, 0.35
 LEARNING_RATE = 2e-4
 # Persons, organizations, locations: a miss costs more than a wrong mask.
-OPERATING_POINTS = (0.1, 0.12, 0.3)
+OPERATING_POINTS = (0.1, 0.1, 0.3)
 
 
 class Batches(IterableDataset[Batch]):

@@ -7,7 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from anonymization.engine.tagger.encoding import CLOSE, FEATURES, OPEN, PLACE, Encoder
+from anonymization.engine.tagger.encoding import (
+    CLOSE,
+    FEATURES,
+    FURTHER_PIECE,
+    OPEN,
+    PLACE,
+    Encoder,
+)
 from anonymization.engine.tagger.lexicon import TRAITS
 from anonymization.training.examples import Example, Label, text_of
 
@@ -43,8 +50,8 @@ def windows_of(example: Example, encoder: Encoder, rng: random.Random) -> Iterat
     rows[np.repeat(forgotten, counts), FEATURES - TRAITS : FEATURES] = 0
     parts = -(-len(rows) // LONGEST)
     for window in np.array_split(rows, parts) if parts else ():
-        if parts > 1 and window[0, PLACE] > 11:
-            window = window[np.argmax(window[:, PLACE] < 11) :]
+        if parts > 1 and window[0, PLACE] > FURTHER_PIECE:
+            window = window[np.argmax(window[:, PLACE] < FURTHER_PIECE) :]
         yield window
 
 

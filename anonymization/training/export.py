@@ -13,17 +13,17 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from anonymization.engine.tagger.encoding import FEATURES, MAX_PIECES, PLACE
+from anonymization.engine.tagger.encoding import FEATURES, FURTHER_PIECE, PLACE
 from anonymization.engine.tagger.files import WIDTH
 from anonymization.engine.tagger.windows import OUTPUTS
 from anonymization.training.batches import ID, Batch
-from anonymization.training.network import HEADS, Layer, Network
+from anonymization.training.network import FULL_LAYERS, HEADS, POSITIONS, Layer, Network
 
 FUSED = "com.microsoft"
 # Seven bits: processors without VNNI overflow on sums of full 8-bit products.
 WEIGHT_LIMIT = 63
-# A word whose log-odds of being a name are below this one layer from the top stays no name.
-RULED_OUT = -8.0
+# Before each of the upper layers: a word whose log-odds of being a name are lower stays no name.
+RULED_OUT = (-7.0, -7.0, -7.0, -7.0)
 
 Ranges = dict[nn.Module, tuple[float, float]]
 
@@ -41,7 +41,7 @@ def input_ranges(network: Network, embeddings: Tensor, batches: Iterable[Batch])
     for batch in batches:
         rows = torch.from_numpy(batch.rows).long()
         embedded = embeddings[rows[..., ID]].float()
-        network(embedded, rows[..., :FEATURES], torch.from_numpy(batch.lengths))
+        network(embedded, rows[..., :FEATURES], torch.from_numpy(batch.lengths), min(RULED_OUT))
     for hook in hooks:
         hook.remove()
     return {module: tuple(np.median(pairs, axis=0)) for module, pairs in seen.items()}
@@ -52,6 +52,8 @@ class Graph:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self._ranges = ranges
+        self.width = self.add("Shape", "embedded", start=1, end=2)
+        self.steps = self.add("Slice", np.arange(POSITIONS), np.array([0]), self.width)
 
     def add(self, operator: str, *inputs: Any, results: int = 1, **attributes: Any) -> str:
         """Inputs are the names of earlier results, or arrays. Returns the last result's name."""
@@ -67,19 +69,9 @@ class Graph:
         read = self.add("QAttention", *inputs, domain=FUSED, num_heads=HEADS)
         return self._after_attention(read, states, layer)
 
-    def top(self, states: str, layer: Layer, head: nn.Linear) -> str:
-        """The outputs. The last layer works only on words that could still be names.
-
-        Those read all the others, so they get what the whole layer would have given them.
-        """
+    def sparse_layer(self, states: str, layer: Layer, is_open: str) -> str:
+        """Works only on the open pieces, which read all the others."""
         add, last = self.add, np.array([-1])
-        early = self._head(states, head)
-        outside = add("Gather", early, np.array(0), axis=2)
-        likeliest = add("Gather", early, np.arange(1, OUTPUTS - 1), axis=2)
-        odds = add("Sub", add("ReduceMax", likeliest, axes=[2], keepdims=0), outside)
-        place = add("Gather", "features", np.array(PLACE), axis=2)
-        starts_word = add("LessOrEqual", place, np.int32(MAX_PIECES))
-        is_open = add("And", starts_word, add("Greater", odds, np.float32(RULED_OUT)))
         marks = add("Cast", is_open, to=TensorProto.INT64)
         # At least two, since a product with one row is summed in another order.
         count = add("Max", add("ReduceMax", add("ReduceSum", marks, last), keepdims=0), [2])
@@ -90,18 +82,27 @@ class Graph:
             for part, source in enumerate([chosen, states, states])
         )
         read = add("MultiHeadAttention", query, key, value, domain=FUSED, num_heads=HEADS)
-        late = self._head(self._after_attention(read, chosen, layer), head)
-        places = add("Tile", places, np.array([1, 1, OUTPUTS]))
-        merged = add("ScatterElements", early, places, late, axis=1)
-        return add("Where", add("Unsqueeze", is_open, last), merged, early)
+        # The open pieces' new rows stand in order behind all the old ones. Scattering is slower.
+        rows = add("Concat", states, self._after_attention(read, chosen, layer), axis=1)
+        behind = add("Add", add("CumSum", marks, np.array(1), exclusive=1), self.width)
+        places = add("Unsqueeze", add("Where", is_open, behind, self.steps), last)
+        return add("GatherND", rows, places, batch_dims=1)
+
+    def open_pieces(self, outputs: str, first_piece: str, is_text: str, ruled_out: float) -> str:
+        add = self.add
+        outside = add("Gather", outputs, np.array(0), axis=2)
+        likeliest = add("Gather", outputs, np.arange(1, OUTPUTS - 1), axis=2)
+        odds = add("Sub", add("ReduceMax", likeliest, axes=[2], keepdims=0), outside)
+        likely = add("And", is_text, add("Greater", odds, np.float32(ruled_out)))
+        return add("GatherElements", likely, first_piece, axis=1)
+
+    def head(self, states: str, head: nn.Linear) -> str:
+        return self.add("Add", self.add("MatMul", states, head.weight.T), head.bias)
 
     def _after_attention(self, read: str, states: str, layer: Layer) -> str:
         states = self._normed(self._linear(read, layer.mix), states, layer.mix_norm)
         inner = self.add("Gelu", self._linear(states, layer.up), domain=FUSED)
         return self._normed(self._linear(inner, layer.down), states, layer.down_norm)
-
-    def _head(self, states: str, head: nn.Linear) -> str:
-        return self.add("Add", self.add("MatMul", states, head.weight.T), head.bias)
 
     def _linear(self, states: str, linear: nn.Linear, columns: slice = slice(None)) -> str:
         bytes_in, scale, zero = self._quantized(states, linear)
@@ -131,15 +132,23 @@ def exported(network: Network, ranges: Ranges) -> bytes:
     offsets = 16 * np.arange(FEATURES, dtype=np.int32)
     values = add("Gather", network.feature_values, add("Add", "features", offsets))
     mixed = add("MatMul", add("Reshape", values, np.array([0, 0, -1])), network.feature_mix)
-    width = add("Shape", "embedded", start=1, end=2)
-    positions = add("Slice", network.positions, np.array([0]), width)
+    positions = add("Slice", network.positions, np.array([0]), graph.width)
     states = add("Add", add("Add", "embedded", mixed), positions)
     norm = network.norm
     states = add("LayerNormalization", states, norm.weight, norm.bias, epsilon=norm.eps)
-    *lower, last = (layer for layer in network.layers if isinstance(layer, Layer))
-    for layer in lower:
+    layers = [layer for layer in network.layers if isinstance(layer, Layer)]
+    for layer in layers[:FULL_LAYERS]:
         states = graph.layer(states, layer)
-    outputs = graph.top(states, last, network.head)
+    place = add("Cast", add("Gather", "features", np.array(PLACE), axis=2), to=TensorProto.INT64)
+    back = add("Max", add("Sub", place, FURTHER_PIECE), 0)
+    first_piece = add("Max", add("Sub", graph.steps, back), 0)
+    is_text = add("Greater", place, 0)
+    for layer, ruled_out in zip(layers[FULL_LAYERS:], RULED_OUT, strict=True):
+        is_open = graph.open_pieces(
+            graph.head(states, network.head), first_piece, is_text, ruled_out
+        )
+        states = graph.sparse_layer(states, layer, is_open)
+    outputs = graph.head(states, network.head)
     described = helper.make_tensor_value_info
     model = helper.make_model(
         helper.make_graph(

@@ -1,6 +1,8 @@
 """The training loop."""
 
 import copy
+import math
+import random
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +18,8 @@ from anonymization.training.network import Network
 
 FRESH = ("feature_", "head")
 AVERAGE_EVERY = 10
+# Once the lower layers can tell, words are ruled out at log-odds drawn from this range.
+SETTLING_STEPS, RULED_OUT = 300, (-10.0, -5.0)
 
 
 def loss_of(outputs: Tensor, rows: Tensor) -> Tensor:
@@ -24,7 +28,7 @@ def loss_of(outputs: Tensor, rows: Tensor) -> Tensor:
     right = (rows[..., LABEL][labelled][:, None] >> torch.arange(OUTPUTS - 1)) & 1
     chances = outputs[labelled][:, :-1].log_softmax(1)
     # The floor bounds the pull of a wrong label.
-    labels = -(chances.exp().mul(right).sum(1) + 1e-3).log().sum()
+    labels = -(chances.exp().mul(right).sum(1) + 2e-4).log().sum()
     named = rows[..., BEGINS] >= 0
     begins = functional.binary_cross_entropy_with_logits(
         outputs[named][:, -1], rows[..., BEGINS][named].float(), reduction="sum"
@@ -82,7 +86,9 @@ class Trainer:
         embedded = self.embeddings[rows[..., ID]].float()
         # Blanking a few pieces makes the network read the context too.
         embedded *= torch.rand(*rows.shape[:2], 1) > 0.03
-        outputs = network(embedded, rows[..., :FEATURES], torch.from_numpy(batch.lengths))
+        ruled_out = random.uniform(*RULED_OUT) if len(self.losses) > SETTLING_STEPS else -math.inf
+        lengths = torch.from_numpy(batch.lengths)
+        outputs = network(embedded, rows[..., :FEATURES], lengths, ruled_out)
         losses = [loss_of(outputs[depth - 1], rows) for depth in self.exits]
         return torch.stack(losses).mean() / 1000
 

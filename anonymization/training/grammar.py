@@ -7,7 +7,7 @@ r"""Generates labelled text from the files in templates/.
     <P:text>        a name, with a label from LABELS
     \n \t \{ \|     a line break, a tab, and literal signs; ~ ends a $name, and ;; starts a comment
 
-common.txt is read before each language's file, and sections of one name add up.
+common.txt is read before each language's files, and sections of one name add up.
 """
 
 import random
@@ -49,8 +49,8 @@ class Grammar:
     def __init__(self, language: str, values: dict[str, Callable[[], str]], rng: random.Random):
         self._values, self._rng = values, rng
         self.sections: dict[str, Choice] = {}
-        for name in ("common", language):
-            self._read((TEMPLATES / f"{name}.txt").read_text(encoding="utf-8"))
+        for path in (TEMPLATES / "common.txt", *sorted(TEMPLATES.glob(f"{language}*.txt"))):
+            self._read(path.read_text(encoding="utf-8"))
 
     def generate(self, name: str) -> Example:
         return self._expand(Slot(name))

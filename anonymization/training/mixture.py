@@ -31,9 +31,17 @@ REAL = {
     "it-lowercase": 1.5,
     "it-senate": 1,
 }
-GENERATED = {"en": 15, "de": 11, "fr": 8, "it": 9}
+GENERATED = {"en": 11, "de": 8, "fr": 6, "it": 7}
+PASSAGES = {"en": 6, "de": 4, "fr": 4, "it": 5}
+QUESTIONS = {"en": 2, "de": 1.2, "fr": 1, "it": 1}
 SOURCE_CODE, INTERFACE = 5, 0.7
-SWAPPED_NAMES = 0.45
+SWAPPED_NAMES, NAMED_PRONOUNS = 0.5, 0.2
+PRONOUNS = {
+    "en": re.compile(r"\b([Hh]e|[Ss]he|him|someone|somebody)\b(?!['’])"),
+    "de": re.compile(r"\b([Ee]r|ihn|ihm|jemand|man)\b"),
+    "fr": re.compile(r"(?<![-'’])\b([Ee]lle|quelqu['’]un)\b(?!-)"),
+    "it": re.compile(r"\b([Ll]ui|[Ll]ei|qualcuno|nessuno)\b"),
+}
 LETTERS = re.compile(r"([^\W\d_]+)")
 PARTICLES = frozenset(
     {"de", "di", "du", "des", "del", "della", "von", "der", "of", "the", "and", "und", "et", "für"}
@@ -64,7 +72,9 @@ class Mixture:
     def __iter__(self) -> Iterator[Example]:
         sources = [
             *((self._real(name), share) for name, share in REAL.items()),
-            *((self._generated(language), share) for language, share in GENERATED.items()),
+            *((self._generated(code, "document"), share) for code, share in GENERATED.items()),
+            *((self._generated(code, "asked"), share) for code, share in QUESTIONS.items()),
+            *((self._passages(language), share) for language, share in PASSAGES.items()),
             (map(self._doubted, technical.source_excerpts(self._rng)), SOURCE_CODE),
             (self._interface(), INTERFACE),
         ]
@@ -87,12 +97,11 @@ class Mixture:
                     passage = self._doubted(passage, any_case=True)
                     if rng.random() < 0.75:
                         passage = [self._recapitalized(stretch, language) for stretch in passage]
-                yield self._restyled(
-                    [
-                        self._swapped(s, language) if rng.random() < SWAPPED_NAMES else s
-                        for s in passage
-                    ]
-                )
+                passage = [
+                    self._swapped(s, language) if rng.random() < SWAPPED_NAMES else s
+                    for s in passage
+                ]
+                yield self._restyled([part for s in passage for part in self._named(s, language)])
 
     def _cut(self, example: Example) -> Iterator[Example]:
         """Passages that end with a sentence, from one short line to a full window."""
@@ -111,9 +120,13 @@ class Mixture:
         if passage:
             yield passage
 
-    def _generated(self, language: str) -> Iterator[Example]:
+    def _generated(self, language: str, section: str) -> Iterator[Example]:
         while True:
-            yield self._restyled(self._grammars[language].generate("document"))
+            yield self._restyled(self._grammars[language].generate(section))
+
+    def _passages(self, language: str) -> Iterator[Example]:
+        while True:
+            yield from map(self._restyled, self._cut(self._grammars[language].generate("passage")))
 
     def _interface(self) -> Iterator[Example]:
         texts = [technical.interface_texts(language) for language in ("de", "fr", "it")]
@@ -136,6 +149,18 @@ class Mixture:
         else:
             return stretch
         return Stretch(new.lower() if text.islower() else new, label)
+
+    def _named(self, stretch: Stretch, language: str) -> Example:
+        """Puts names in place of some pronouns, and so into sentences that no template has."""
+        if stretch.label != Label.OUTSIDE:
+            return [stretch]
+        result = []
+        for index, part in enumerate(PRONOUNS[language].split(stretch.text)):
+            if index % 2 and self._rng.random() < NAMED_PRONOUNS:
+                result += self._grammars[language].generate(self._rng.choice(("first", "name")))
+            else:
+                result.append(Stretch(part))
+        return result
 
     def _doubted(self, example: Example, any_case: bool = False) -> Example:
         """Takes likely names out of the loss, in text where nobody has labelled them all."""

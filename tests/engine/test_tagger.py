@@ -43,6 +43,12 @@ def test_finds_each_type_in_each_language(text):
     ]
 
 
+@pytest.mark.parametrize("sentence", ["We moved to {}.", "Migrating to {} was hard"])
+def test_the_word_and_not_its_sentence_tells_a_town_from_a_tool(sentence):
+    assert [name for name, _ in found(sentence.format("Bergamo"))] == ["Bergamo"]
+    assert found(sentence.format("PostgreSQL")) == []
+
+
 @pytest.mark.parametrize(
     ("text", "names"),
     [
@@ -55,6 +61,8 @@ def test_finds_each_type_in_each_language(text):
         ("Attendees:\nAnna Keller\nMarco Bellini", ["Anna Keller", "Marco Bellini"]),
         ("Present: Anna Keller, Marco Bellini", ["Anna Keller", "Marco Bellini"]),
         ("Yesterday I showed Anna Keller Marco Bellini's draft.", ["Anna Keller", "Marco Bellini"]),
+        ("Why is Rebecca so impulsive?", ["Rebecca"]),
+        ("Can you loop in Tom on this?", ["Tom"]),
         ("😀😀 thanks Fiona McAllister!", ["Fiona McAllister"]),
         ("a lone surrogate \ud83d from Fiona Abara", ["Fiona Abara"]),
     ],

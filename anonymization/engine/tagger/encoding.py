@@ -17,6 +17,7 @@ OPEN, CLOSE, UNKNOWN = 0, 2, 3
 SHAPE, GAP, LENGTH, PLACE = range(4)
 FEATURES = 4 + TRAITS
 MAX_PIECES = 5
+FURTHER_PIECE = 11  # PLACE is a word's count of pieces at its first, then this plus 1, 2, ...
 
 # Every character belongs to one match, and no word is longer than 40 characters.
 WORD = regex.compile(
@@ -108,7 +109,7 @@ class Encoder:
         place = np.arange(len(piece_row)) - np.repeat(first_piece, counts[row])
         ids = np.fromiter(chain.from_iterable(pieces), np.int32)
         features = features[piece_row]
-        features[:, PLACE] = np.where(place, 11 + place, counts[piece_row])
+        features[:, PLACE] = np.where(place, FURTHER_PIECE + place, counts[piece_row])
         ids = ids[(np.cumsum(counts) - counts)[piece_row] + place]
         return Encoded(ends - lengths[row], ends, first_piece, ids, features)
 

@@ -223,7 +223,7 @@ RULES = (
     Rule(
         "case_labelled",
         "CASE_NUMBER",
-        r"(?!\p{L}|(?<=AZ) (?![\dIVX]))"
+        r"(?<!\.gz)(?!\p{L}|(?<=AZ) (?![\dIVX]))"
         + GAP
         + r"(?P<value>(?:(?:\d{1,3}|[IVX]{1,4}) [A-Z][A-Za-z]{0,4} |[A-Z]{1,4} ){0,2}"
         r"(?=[A-Za-z.:_/-]{0,12}\d)\w{1,20}+(?:[-./:]\w{1,20}+){0,6}+(?: of (?:19|20)\d\d)?)",
@@ -249,6 +249,7 @@ RULES = (
         near_misses=(
             "TUCSON AZ -100.00",
             "in case no 3 fails",
+            "cc.1.gz (c99.1.gz)",
             "the case number is unknown since 2019",
         ),
     ),
