@@ -8,6 +8,8 @@ from anonymization.engine.vocabulary import is_common
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _SURE = 0.9
+# Several are also names, but a key in lower case that has nothing else is a programmer's.
+_ABBREVIATIONS = re.compile(r"max|min|len|val|num|idx|avg|src|dst|col|pos|arg|lat|lon|ref|del|sig")
 
 
 def in_key(passage: Passage, finds: list[Find]) -> list[Find]:
@@ -26,7 +28,7 @@ def _is_jargon(passage: Passage, find: Find) -> bool:
     key = passage.text
     words = [word for word in _WORD.findall(key, find.start, find.end) if not is_common(word)]
     if len(words) != 1:
-        return not words and " " not in key
+        return all(map(_ABBREVIATIONS.fullmatch, words)) and " " not in key
     sure = find.type == "PERSON" and find.score >= _SURE and len(words[0]) > 4
     signs = sure, words[0].istitle()
     return not (all(signs) if passage.of_tool else any(signs))
