@@ -89,11 +89,8 @@ class Detector:
             finds = [*self._weighed(text, general_finds), *filter(self._counts, own_finds)]
             finds = _without_context(self.allowed.filter(text, finds), len(text) - len(copy.text))
             finds += self._denied.finds(copy.text)
-            yield [
-                Find(*copy.original_span(f.start, f.end), f.type, round(f.score, 3), f.recognizer)
-                for f in finds
-                if self._policy.uses_own(f.type)
-            ]
+            used = (f for f in finds if self._policy.uses_own(f.type))
+            yield in_original(copy, (f._replace(score=round(f.score, 3)) for f in used))
 
     def _counts(self, find: Find) -> bool:
         return round(find.score, 3) >= self._policy.threshold(find.type)

@@ -115,7 +115,7 @@ def folded(value: str) -> str:
 
 def spelt_out(value: str) -> str:
     """Folded, as a keyboard without umlauts would have it: Müller is mueller."""
-    return folded(value if value.isascii() else normalize(value).text.lower().translate(_SPELT_OUT))
+    return folded(normalize(value).text.lower().translate(_SPELT_OUT))
 
 
 def run_together(key: str) -> str:

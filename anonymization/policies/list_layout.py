@@ -70,7 +70,7 @@ def find_header(rows: Sequence[Row]) -> Header | None:
         names = [spelling(cell) for cell in cells]
         types = next((column for column, name in enumerate(names) if name in _TYPE), None)
         known = sum(name in _KNOWN for name in names)
-        if found and not _outranks(rows, position, found, types is not None):
+        if found and not _outranks(rows, position, found, known, types is not None):
             continue
         may_head = types is not None or _may_head(rows, position)
         values = _value_columns(cells) if may_head else ()
@@ -100,12 +100,13 @@ def listed(rows: Sequence[Row], header: Header | None) -> tuple[list[Listed], li
     return values, [*_left_out(heading, header, values), *notes]
 
 
-def _outranks(rows: Sequence[Row], position: int, found: Header, has_types: bool) -> bool:
+def _outranks(
+    rows: Sequence[Row], position: int, found: Header, known: int, has_types: bool
+) -> bool:
     """A second header row that names the types wins, and so does a header below a title."""
     if has_types and position == found.position + 1:
         return True
     near = position <= found.position + _TITLE_ROWS + 1
-    known = sum(spelling(cell) in _KNOWN for cell in rows[position][1])
     return near and found.known == 1 < known and _is_widest(rows, position)
 
 
